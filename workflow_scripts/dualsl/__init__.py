@@ -1,0 +1,1 @@
+"""Dual supervised learning (Xia et al., ICML 2017)."""

@@ -1,0 +1,1 @@
+"""Image classification and generation (section 4 of the paper)."""

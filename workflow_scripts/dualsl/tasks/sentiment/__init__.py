@@ -1,0 +1,1 @@
+"""Sentiment classification and review generation (section 5 of the paper)."""

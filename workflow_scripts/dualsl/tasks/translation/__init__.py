@@ -1,0 +1,1 @@
+"""Translation in both directions (section 3 of the paper)."""

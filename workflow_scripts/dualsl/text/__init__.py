@@ -1,0 +1,1 @@
+"""What the text tasks share: lines, vocabularies and the LSTM language model."""

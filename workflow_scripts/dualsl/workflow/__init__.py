@@ -1,0 +1,1 @@
+"""Configuration, job specs and downloads. Never imports torch."""
