@@ -1,0 +1,94 @@
+import pytest
+import torch
+import torch.nn.functional as F
+
+from dualsl.errors import UserError
+from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution
+from dualsl.tasks.images.pixelcnn import PixelCNN
+
+
+def random_images(count, side=8):
+    return torch.randint(256, (count, 3, side, side), dtype=torch.uint8)
+
+
+@pytest.fixture
+def model():
+    model = PixelCNN(1, 8, mixtures=2, classes=10)
+    model.initialise(random_images(10), torch.arange(10))
+    return model.eval()
+
+
+@pytest.mark.parametrize(("classes", "expected"), [(0, 53_659_080), (10, 53_863_880)])
+def test_parameter_counts_are_the_published_ones(classes, expected):
+    with torch.device("meta"):
+        model = PixelCNN(5, 160, classes=classes)
+    assert sum(parameter.numel() for parameter in model.parameters()) == expected
+
+
+def test_a_pixel_depends_on_every_earlier_pixel_and_on_no_other():
+    model = PixelCNN(2, 4, mixtures=2, dropout=0, classes=10)  # deep enough to see 8 pixels away
+    # Image i of the batch probes the distribution of pixel i.
+    images = random_images(64).float().requires_grad_()
+    parameters = model(images, torch.arange(64) % 10).flatten(2)
+    parameters.diagonal(dim1=0, dim2=2).square().sum().backward()
+    depends = images.grad.abs().sum(1).flatten(1) > 0
+    assert torch.equal(depends, torch.ones(64, 64, dtype=torch.bool).tril(-1))
+
+
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize(("kernel", "padding"), [((2, 3), (1, 1, 1, 0)), ((2, 2), (1, 0, 1, 0))])
+def test_shifted_convolutions_equal_the_published_padding(kernel, padding, stride):
+    layer, features = ShiftedConvolution(3, 5, kernel, stride), torch.randn(2, 3, 4, 8)
+    weight = F.normalize(layer.direction, dim=(1, 2, 3))
+    expected = F.conv2d(F.pad(features, padding), weight, stride=stride)
+    torch.testing.assert_close(layer(features.movedim(1, -1)), expected.movedim(1, -1))
+
+
+def test_scores_do_not_depend_on_the_batch_size(model):
+    images, labels = random_images(10), torch.arange(10)
+    in_threes = torch.cat(list(map(model.log_prob, images.split(3), labels.split(3))))
+    torch.testing.assert_close(in_threes, model.log_prob(images, labels))
+
+
+def test_the_label_matters_and_is_required(model):
+    images = random_images(1).expand(10, -1, -1, -1)
+    assert len(model.log_prob(images, torch.arange(10)).unique()) == 10
+    with pytest.raises(ValueError, match="label"):
+        model.log_prob(images)
+
+
+def test_initialisation_standardises_every_layer():
+    model, images = PixelCNN(1, 8, mixtures=2, dropout=0), random_images(16)
+    model.initialise(images)
+    outputs = {}
+    for name, layer in model.named_modules():
+        if isinstance(layer, NormalisedLayer):
+            layer.register_forward_hook(lambda _, __, out, name=name: outputs.update({name: out}))
+    model(images)
+    for name, output in outputs.items():
+        spread, mean = torch.std_mean(output, (0, 1, 2), correction=0)
+        assert mean.abs().max() < 1e-4
+        assert (spread - (0.1 if name.endswith("second") else 1)).abs().max() < 1e-4
+
+
+@pytest.mark.parametrize(("count", "side", "value"), [(4, 8, 0), (4, 8, 255), (1, 4, 128)])
+def test_initialisation_on_a_constant_batch_leaves_a_model_that_trains(count, side, value):
+    model = PixelCNN(1, 8, mixtures=2)
+    model.initialise(torch.full((count, 3, side, side), value, dtype=torch.uint8))
+    scores = model.log_prob(random_images(4))
+    scores.sum().backward()
+    assert scores.isfinite().all()
+    assert all(parameter.grad.isfinite().all() for parameter in model.parameters())
+
+
+def test_autocast_gives_nearly_the_same_scores_in_fp32(model):
+    images, labels = random_images(2), torch.arange(2)
+    with torch.autocast("cpu", torch.bfloat16):
+        scores = model.log_prob(images, labels)
+    scores.sum().backward()
+    torch.testing.assert_close(scores, model.log_prob(images, labels), rtol=0.02, atol=0)
+
+
+def test_a_side_that_cannot_be_halved_twice_is_refused(model):
+    with pytest.raises(UserError, match=r"side of 10 .* multiple of 4"):
+        model.log_prob(random_images(1, side=10), torch.arange(1))

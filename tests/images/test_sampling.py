@@ -1,0 +1,62 @@
+import pytest
+import torch
+
+from dualsl.tasks.images.logistic_mixture import draw
+from dualsl.tasks.images.pixelcnn import PixelCNN
+from dualsl.tasks.images.sampling import fill_in, sample
+
+NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+
+
+def perturbed_model(blocks=1, classes=3):
+    """No gain or bias is left at a value that would hide a slip."""
+    model = PixelCNN(blocks, 6, mixtures=2, classes=classes)
+    for parameter in model.parameters():
+        parameter.data += 0.2 * torch.randn_like(parameter)
+    return model
+
+
+def seeded(seed):
+    return torch.Generator().manual_seed(seed)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+@pytest.mark.parametrize(
+    ("blocks", "side", "classes", "batch"), [(1, 4, 0, 1), (2, 12, 3, 3), (1, 32, 3, 2)]
+)
+def test_every_pixel_has_the_distribution_of_the_full_pass(blocks, side, classes, batch, device):
+    model, labels = perturbed_model(blocks, classes).to(device), torch.arange(batch, device=device)
+    images = torch.randint(256, (batch, 3, side, side), dtype=torch.uint8, device=device)
+    cached = []
+
+    def copy_pixel(parameters, row, column):
+        cached.append(parameters.clone())
+        return images[:, :, row, column]
+
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        assert torch.equal(fill_in(model, labels, side, copy_pixel), images)
+        full = model.eval()(images, labels).flatten(2)
+    torch.testing.assert_close(torch.stack(cached, 2), full, rtol=1e-4, atol=1e-4)
+
+
+def test_samples_equal_naive_sampling_on_the_same_noise():
+    model, labels = perturbed_model().eval(), torch.arange(3)
+    noise = torch.rand(4, 4, 3, 4, generator=seeded(1))
+    images = torch.zeros(3, 3, 4, 4, dtype=torch.uint8)
+    for row in range(4):
+        for column in range(4):
+            parameters = model(images, labels)[:, :, row, column].detach()
+            images[:, :, row, column] = draw(parameters, noise[row, column])
+    assert torch.equal(sample(model, labels, 4, seeded(1)), images)
+
+
+def test_sampling_depends_only_on_its_generator_and_leaves_the_model_alone():
+    model, labels = perturbed_model(), torch.arange(3)
+    global_state = torch.get_rng_state()
+    first, again, other = (sample(model, labels, 4, seeded(seed)) for seed in (1, 1, 2))
+    assert torch.equal(first, again)
+    assert not torch.equal(first, other)
+    assert torch.equal(torch.get_rng_state(), global_state)
+    assert all(module.training for module in model.modules())
+    model.log_prob(first, labels).sum().backward()
+    assert all(parameter.grad is not None for parameter in model.parameters())
