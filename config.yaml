@@ -1,0 +1,13 @@
+# Any of these can also follow --config. null leaves the preset's value. See docs/configuration.md.
+preset: quick      # quick (generated data), small (real data on a CPU) or paper
+experiments: null  # such as [en-de, en-fr, sentiment, images]
+seeds: null        # such as [1, 2, 3]
+sweep: null        # multiples of the paper's λ, such as [0.1, 1, 10]; the control always runs
+extras: null       # further arms for every experiment: [cold_start], or [] for none
+data: null         # a read-only folder of local copies; what it lacks is downloaded
+
+# Any setting in presets/PRESET.yaml can be overridden here, under the same keys:
+#
+# en-de:
+#   dsl:
+#     training: {epochs: 4}

@@ -1,0 +1,6 @@
+# Snakemake reads this profile by itself. The workflow takes its own lock, which the system frees
+# after a crash, so the plain command always carries on where the last one stopped.
+nolock: true
+rerun-incomplete: true
+scheduler: greedy
+quiet: [host, reason]

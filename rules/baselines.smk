@@ -1,0 +1,15 @@
+rule baseline:
+    """One direction trained on its own: the warm start. The judge is trained here too."""
+    input:
+        planned_inputs("baseline"),
+        checked=DATA_CHECKED,
+    output:
+        folder("baseline"),
+    threads: OPTIONS["threads"]
+    resources:
+        **DEVICE_JOB,
+    priority: 30
+    message:
+        "train baseline {wildcards.experiment} {wildcards.run}"
+    shell:
+        DEVICE_STEP

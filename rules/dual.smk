@@ -1,0 +1,15 @@
+rule dual:
+    """Both directions trained together: a DSL run, or its control."""
+    input:
+        planned_inputs("dual"),
+        checked=DATA_CHECKED,
+    output:
+        folder("dual"),
+    threads: OPTIONS["threads"]
+    resources:
+        **DEVICE_JOB,
+    priority: 20
+    message:
+        "train {wildcards.experiment} {wildcards.run}"
+    shell:
+        DEVICE_STEP

@@ -1,0 +1,14 @@
+rule evaluate:
+    """Metrics, predictions and samples."""
+    input:
+        planned_inputs("evaluate"),
+    output:
+        folder("evaluate"),
+    threads: OPTIONS["threads"]
+    resources:
+        **DEVICE_JOB,
+    priority: 10
+    message:
+        "evaluate {wildcards.experiment} {wildcards.run}"
+    shell:
+        DEVICE_STEP

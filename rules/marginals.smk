@@ -1,0 +1,31 @@
+rule marginal:
+    """A model of P(x) or P(y)."""
+    input:
+        planned_inputs("marginal"),
+        checked=DATA_CHECKED,
+    output:
+        folder("marginal"),
+    threads: OPTIONS["threads"]
+    resources:
+        **DEVICE_JOB,
+    priority: 40
+    message:
+        "train marginal {wildcards.experiment} {wildcards.run}"
+    shell:
+        DEVICE_STEP
+
+
+rule score:
+    """log P(x) and log P(y) of every example, so that DSL never runs a marginal model."""
+    input:
+        planned_inputs("score"),
+    output:
+        folder("score"),
+    threads: OPTIONS["threads"]
+    resources:
+        **DEVICE_JOB,
+    priority: 40
+    message:
+        "score {wildcards.experiment} {wildcards.run}"
+    shell:
+        DEVICE_STEP

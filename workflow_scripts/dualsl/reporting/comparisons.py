@@ -1,0 +1,158 @@
+"""The tables that every task shares: the arms side by side, the sweep, and the cold starts."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from dualsl.metrics import merit
+from dualsl.reporting.results import ARMS, METRICS, Results
+from dualsl.reporting.table import MISSING, Cell, Number, Table
+from dualsl.workflow.runs import COLD_STARTS
+
+DIVERGED = "diverged"
+ROLES = ("primal", "dual")
+HOW_TO_READ = (
+    "The control trains exactly as DSL does, with λ = 0, so Δ control is what duality adds."
+    " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
+    " λ is a multiple of the base λ, chosen on validation."
+)
+
+
+def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
+    if by_seed.empty:
+        return DIVERGED
+    return Number(by_seed.mean(), by_seed.std() if len(by_seed) > 1 else None, style)
+
+
+def style_of(metric: str) -> str:
+    return ".3f" if metric.startswith("bpd") or metric == "length_ratio" else ".2f"
+
+
+def gain(metric: str, ours: pd.Series, theirs: pd.Series) -> Cell:
+    """Paired by seed."""
+    return summary(merit(metric, 1) * (ours - theirs).dropna() + 0.0, "+" + style_of(metric))
+
+
+def printed(value: float | None) -> Cell:
+    return MISSING if value is None else Number(value)
+
+
+def arm_cells(results: Results, model: str, metric: str, split: str = "test") -> list[Cell]:
+    return [summary(results.values(arm, model, metric, split), style_of(metric)) for arm in ARMS]
+
+
+def data_notes(results: Iterable[Results]) -> list[str]:
+    return [each.data_note() for each in results]
+
+
+def comparison(
+    name: str, title: str, lines: list[tuple[str, Results, str]], notes: Iterable[str] = ()
+) -> Table:
+    """A row for each (label, results, role), on that model's headline metric."""
+    rows = []
+    for label, results, role in lines:
+        metric = results.about["headline"][role]
+        baseline, control, dsl = (results.values(arm, role, metric) for arm in ARMS)
+        scale = results.selected_scale()
+        rows.append(
+            [
+                label,
+                *arm_cells(results, role, metric),
+                gain(metric, dsl, baseline),
+                gain(metric, dsl, control),
+                Number(scale, style="g") if scale else MISSING,
+                *map(printed, results.paper.get(role, {}).get(metric, [None, None])),
+                results.paper.get("data", MISSING),
+            ]
+        )
+    header = ["Model", *ARMS.values(), "Δ baseline", "Δ control", "λ"]
+    header += ["Paper baseline", "Paper DSL", "Paper's data"]
+    data = data_notes(results for _, results, _ in lines)
+    return Table(name, title, header, rows, [*data, *notes, HOW_TO_READ])
+
+
+def model_label(results: Results, role: str) -> str:
+    return f"{results.model_name(role)} {METRICS[results.about['headline'][role]]}"
+
+
+def labelled_comparison(name: str, title: str, results: list[Results]) -> Table:
+    """The main table of a task with a classifier and a generator."""
+    lines = [
+        (each.qualified(model_label(each, role), results), each, role)
+        for role in ROLES
+        for each in results
+    ]
+    notes = []
+    for each in results:
+        metric = each.about["headline"]["dual"]
+        ours = summary(each.values("baseline", "marginal_x", metric).iloc[:1], style_of(metric))
+        paper = f" (paper: {each.paper['marginal_x']})" if "marginal_x" in each.paper else ""
+        notes.append(f"The marginal model's {METRICS[metric]} on the same data: {ours}{paper}.")
+    return comparison(name, title, lines, notes)
+
+
+def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, str]) -> Table:
+    """`dual_metrics` labels any further metrics of the generator."""
+    measures = {
+        "Samples recognised (%)": ("dual", "recognised", "samples"),
+        "Duality loss": ("pair", "duality", "test"),
+    } | {label: ("dual", metric, "test") for metric, label in dual_metrics.items()}
+    rows, notes = [], data_notes(results)
+    for each in results:
+        for label, measure in measures.items():
+            if not each.values("baseline", *measure).empty:
+                rows.append([each.qualified(label, results), *arm_cells(each, *measure)])
+        samples = each.about["evaluation"]["samples"] * len(each.facts["classes"])
+        error = each.values("baseline", "judge", "error", "valid").iloc[0]
+        notes.append(
+            f"Recognised: how many of {samples:,} samples get the label that was asked for from a"
+            f" classifier that no arm uses. Its error on real validation data is {error:.2f}%."
+        )
+    return Table(name, "Further metrics on test data", ["Metric", *ARMS.values()], rows, notes)
+
+
+def sweep(results: Results) -> Table:
+    measures = [*((role, results.about["headline"][role]) for role in ROLES), ("pair", "duality")]
+    valid = results.where(split="valid")
+    rows = []
+    for (arm, scale), run in valid[valid["arm"].isin(ARMS)].groupby(["arm", "lambda_scale"]):
+        if DIVERGED in set(run["metric"]):
+            run = run.iloc[:0]
+        values = [
+            summary(
+                run["value"][(run["model"] == model) & (run["metric"] == metric)], style_of(metric)
+            )
+            for model, metric in measures
+        ]
+        chosen = " (selected)" if scale == results.selected_scale() else ""
+        rows.append([ARMS[arm] + chosen, Number(scale, style="g"), *values])
+    header = ["Arm", "λ", *(model_label(results, role) for role in ROLES), "Duality loss"]
+    title = f"The λ sweep of {results.name}, on validation data"
+    return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))
+
+
+def cold_starts(results: Results) -> Table:
+    rows = []
+    for start, cold in COLD_STARTS.items():
+        untrained = results.model_name(cold[0]) if len(cold) == 1 else "Both"
+        for role in ROLES:
+            metric = results.about["headline"][role]
+            arms = ("baseline", f"{start}_control", f"{start}_dsl")
+            baseline, control, dsl = (results.values(arm, role, metric) for arm in arms)
+            rows.append(
+                [
+                    untrained,
+                    model_label(results, role),
+                    *(summary(values, style_of(metric)) for values in (baseline, control, dsl)),
+                    gain(metric, dsl, control),
+                    printed(results.paper.get(start, {}).get(role)),
+                ]
+            )
+    header = ["Untrained at the start", "Model", *ARMS.values(), "Δ control", "Paper DSL"]
+    note = (
+        "Each start has its own control, with λ = 0; DSL uses the base λ. A positive Δ is better."
+    )
+    if results.paper:
+        note += f" The paper's data: {results.paper['data']}."
+    title = f"Cold starts of {results.name}, on test data"
+    return Table(f"cold_starts_{results.name}", title, header, rows, [results.data_note(), note])

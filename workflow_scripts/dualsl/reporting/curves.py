@@ -1,0 +1,92 @@
+"""The figures that every task shares: a metric against λ, and against training steps."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from dualsl.reporting.results import ARMS, METRICS, Results
+
+ROLES = ("primal", "dual")
+COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
+MARKERS = {"control": "s", "dsl": "o"}
+
+
+@dataclass
+class Plot:
+    name: str
+    caption: str
+    figure: Figure
+
+
+def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
+    """One for each model, across a page's width. The data is named in the figure itself."""
+    figure = Figure(figsize=(6.75, 2.7), layout="constrained")
+    figure.suptitle(f"{results.name}: {results.facts['label']}", fontsize="small", color="#444444")
+    axes = dict(zip(ROLES, figure.subplots(1, 2), strict=True))
+    for role, panel in axes.items():
+        panel.set_title(results.model_name(role))
+    return figure, axes
+
+
+def add_legend(figure: Figure) -> None:
+    handles, labels = figure.axes[0].get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
+
+
+def draw(panel: Axes, x: pd.Series, y: pd.Series, arm: str, label: str, line: str = "-") -> None:
+    """The mean over seeds at each x, with a standard deviation either way."""
+    points = y.groupby(x).agg(["mean", "std"])
+    style = {"color": COLOURS[arm], "marker": MARKERS[arm], "linestyle": line, "label": label}
+    panel.errorbar(points.index, points["mean"], points["std"].fillna(0), **style)
+
+
+def lambda_curve(name: str, results: Results) -> Plot:
+    figure, axes = panels(results)
+    scales = [0.0, *sorted(set(results.where(arm="dsl")["lambda_scale"]))]
+    diverged = set(results.where(arm="dsl", metric="diverged")["lambda_scale"])
+    place = {scale: position for position, scale in enumerate(scales)}
+    # Translation has one λ for both models. Elsewhere the base λ differs between them.
+    base = results.about["lambda_xy"]
+    absolute = base == results.about["lambda_yx"]
+    ticks = [
+        f"{scale * base if absolute else scale:g}" + ("\ndiverged" if scale in diverged else "")
+        for scale in scales
+    ]
+    for role, panel in axes.items():
+        metric = results.about["headline"][role]
+        baseline = results.values("baseline", role, metric, "valid").mean()
+        panel.axhline(baseline, color=COLOURS["baseline"], linestyle="--", label="Baseline")
+        control = results.values("control", role, metric, "valid").mean()
+        panel.axhline(control, color=COLOURS["control"], linestyle=":", linewidth=0.8)
+        for arm, label in (("control", "Control (λ = 0)"), ("dsl", "DSL")):
+            rows = results.where(metric=metric, arm=arm, model=role, split="valid")
+            rows = rows[~rows["lambda_scale"].isin(diverged)]
+            if not rows.empty:
+                draw(panel, rows["lambda_scale"].map(place), rows["value"], arm, label)
+        panel.set_xticks(range(len(scales)), ticks)
+        panel.set_xlim(-0.3, len(scales) - 0.7)
+        panel.set_xlabel("λ" if absolute else "λ, as a multiple of the base λ")
+        panel.set_ylabel(f"Validation {METRICS[metric]}")
+    add_legend(figure)
+    return Plot(name, f"Validation results against λ. {results.data_note()}", figure)
+
+
+def training_curve(name: str, results: Results, remark: str) -> Plot:
+    figure, axes = panels(results)
+    for role, panel in axes.items():
+        metric = results.about["headline"][role]
+        for arm in ("control", "dsl"):
+            for split, label, line in (("valid", "validation", "-"), ("test", "test", ":")):
+                rows = results.where(arm=arm, model=role, split=split, selected=True)
+                steps = rows["metric"].str.extract(rf"^{metric}_step(\d+)$")[0].dropna().astype(int)
+                if not steps.empty:
+                    draw(
+                        panel, steps, rows["value"][steps.index], arm, f"{ARMS[arm]}, {label}", line
+                    )
+        panel.set_xlabel("Steps after the warm start")
+        panel.set_ylabel(METRICS[metric])
+    add_legend(figure)
+    caption = f"The control and the selected λ during training. {remark} {results.data_note()}"
+    return Plot(name, caption, figure)

@@ -1,0 +1,114 @@
+"""metrics.csv and provenance.json, as the tables and figures read them."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from dualsl.files import read_json
+from dualsl.workflow.runs import join
+
+ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
+METRICS = {"bleu": "BLEU", "error": "error (%)", "perplexity": "perplexity", "bpd": "bits/dim"}
+
+
+@cache
+def paper_figures() -> dict[str, Any]:
+    figures: dict[str, Any] = yaml.safe_load(Path(__file__).with_name("paper.yaml").read_bytes())
+    return figures
+
+
+@dataclass
+class Results:
+    """One variant of one experiment."""
+
+    about: dict[str, Any]  # its entry in provenance.json
+    variant: str
+    rows: pd.DataFrame
+    folder: Path  # the preset's
+
+    @property
+    def name(self) -> str:
+        return join(self.about["name"], self.variant)
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return dict(self.about["facts"])
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted(set(self.rows["seed"]))
+
+    @property
+    def paper(self) -> dict[str, Any]:
+        """The paper's figures for the like experiment, if it has one."""
+        task = "-".join(self.facts.get("languages", {}).values()) or self.about["task"]
+        return dict(paper_figures().get("/".join(filter(None, [task, self.variant])), {}))
+
+    def model_name(self, role: str) -> str:
+        if languages := self.facts.get("languages"):
+            names = [languages[side].capitalize() for side in "xy"]
+            return "→".join(names if role == "primal" else reversed(names))
+        return "Classifier" if role == "primal" else "Generator"
+
+    def qualified(self, label: str, among: list["Results"]) -> str:
+        """The label, with whatever tells these results from the others in a table."""
+        several = len({each.about["name"] for each in among}) > 1
+        own = self.name if several else self.variant
+        return f"{label} ({own})" if own else label
+
+    def where(self, **keys: object) -> pd.DataFrame:
+        rows = self.rows
+        for column, value in keys.items():
+            rows = rows[rows[column] == value]
+        return rows
+
+    def values(self, arm: str, model: str, metric: str, split: str = "test") -> pd.Series:
+        """By seed, at the selected λ. Empty if every λ diverged."""
+        rows = self.where(metric=metric, arm=arm, model=model, split=split, selected=True)
+        return rows.set_index("seed")["value"]
+
+    def selected_scale(self) -> float | None:
+        return next(iter(self.where(arm="dsl", selected=True)["lambda_scale"]), None)
+
+    def prediction_file(self, arm: str, model: str, ending: str) -> Path:
+        """Of the first seed."""
+        stem = join(self.variant, arm, f"seed{self.seeds[0]}", model, ending)
+        return self.folder / "predictions" / str(self.about["name"]) / stem
+
+    def arms_with_results(self) -> dict[str, str]:
+        return {arm: name for arm, name in ARMS.items() if arm != "dsl" or self.selected_scale()}
+
+    def data_note(self) -> str:
+        counts, seeds = self.facts["counts"], self.seeds
+        return (
+            f"{self.about['name']}: {self.facts['label']}; {counts['train']:,} training,"
+            f" {counts['valid']:,} validation and {counts['test']:,} test examples;"
+            + (
+                f" mean ± standard deviation over {len(seeds)} seeds."
+                if seeds[1:]
+                else " one seed."
+            )
+        )
+
+
+def load_results(folder: Path) -> list[Results]:
+    names = dict.fromkeys(["experiment", "variant"], str)
+    rows = pd.read_csv(
+        folder / "metrics.csv", keep_default_na=False, na_values={"value": ""}, dtype=names
+    )
+    return [
+        Results(about, str(variant), own, folder)
+        for about in read_json(folder / "provenance.json")["experiments"]
+        for variant, own in rows[rows["experiment"] == about["name"]].groupby("variant", sort=False)
+    ]
+
+
+def by_task(results: list[Results]) -> dict[str, list[Results]]:
+    tasks: dict[str, list[Results]] = {}
+    for each in results:
+        tasks.setdefault(each.about["task"], []).append(each)
+    return tasks

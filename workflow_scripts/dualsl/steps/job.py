@@ -1,0 +1,26 @@
+"""What a step is handed."""
+
+import importlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from dualsl.workflow.spec import Spec
+
+
+@dataclass
+class Job:
+    spec: Spec
+    folder: Path  # empty; the step writes its result here
+    checkpoints: Path
+    use_gpu: bool
+    threads: int
+    checkpoint_seconds: float
+
+    # For the result's provenance, filled in by the step.
+    earlier_seconds: float = 0
+    circumstances: dict[str, Any] = field(default_factory=dict)
+
+    def task_module(self, name: str) -> ModuleType:
+        return importlib.import_module(f"{self.spec.settings['task']}.{name}")

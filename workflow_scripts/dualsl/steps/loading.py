@@ -1,0 +1,37 @@
+"""A job's data and models, on its device."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+from dualsl.steps.job import Job
+from dualsl.training.dataset import Dataset
+from dualsl.training.devices import claim_device, device_name
+from dualsl.training.model import Model
+from dualsl.workflow import messages
+
+
+@contextmanager
+def open_data(job: Job) -> Iterator[Dataset]:
+    """Holds a device for as long as the data is in use."""
+    torch.set_num_threads(job.threads)
+    torch.set_flush_denormal(True)  # vanishing gradients would slow a CPU many times over
+    with claim_device(Path(job.spec.results, "checkpoints"), job.use_gpu) as device:
+        if job.use_gpu and device.type == "cpu":
+            messages.say_once("cpu", "No GPU was found, so jobs run on the CPU.")
+        job.circumstances["device"] = device_name(device)
+        yield Dataset(job.spec.input("data"), device)
+
+
+def build_model(job: Job, role: str, settings: dict, data: Dataset, trained: Path | None) -> Model:
+    """`trained` is the result of the job that trained it, if any has."""
+    if role.startswith("marginal_"):
+        model: Model = job.task_module("marginals").build(role[-1], settings, data)
+    else:
+        model = job.task_module("models").build(role, settings, data)
+    if trained:
+        model.load_state_dict(load_file(trained / f"{role}.safetensors"))
+    return model.to(data.device)

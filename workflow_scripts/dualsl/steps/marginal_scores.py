@@ -1,0 +1,33 @@
+"""The file of log P(x) and log P(y), by row. Valid only for the data that it was made from."""
+
+from pathlib import Path
+
+from safetensors import safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from dualsl.errors import UserError
+from dualsl.files import read_json
+from dualsl.workflow.spec import Spec
+
+FILE = "scores.safetensors"
+
+
+def data_digest(spec: Spec) -> str:
+    """Covers the examples, their order and the vocabularies."""
+    return str(read_json(spec.input("data") / "provenance.json")["digest"])
+
+
+def save_scores(spec: Spec, folder: Path, scores: dict[str, Tensor]) -> None:
+    (folder / FILE).write_bytes(save(scores, metadata={"data": data_digest(spec)}))
+
+
+def load_scores(spec: Spec, split: str) -> tuple[Tensor, Tensor]:
+    path = spec.input("scores") / FILE
+    with safe_open(path, "pt") as file:
+        if file.metadata()["data"] != data_digest(spec):
+            raise UserError(
+                f"{path} was scored on other data than {spec.input('data')}."
+                " Run the workflow to score the marginals again."
+            )
+        return file.get_tensor(f"{split}.x"), file.get_tensor(f"{split}.y")

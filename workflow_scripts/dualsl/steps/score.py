@@ -1,0 +1,37 @@
+"""Scores every example under the frozen marginals, once."""
+
+import logging
+
+import torch
+
+from dualsl.files import write_json
+from dualsl.prepared import SIDES
+from dualsl.steps.job import Job
+from dualsl.steps.loading import build_model, open_data
+from dualsl.steps.marginal_scores import save_scores
+
+log = logging.getLogger(__name__)
+
+
+def run(job: Job) -> None:
+    spec = job.spec
+    scores, rows = {}, []
+    with open_data(job) as data:
+        for side in SIDES:
+            role = f"marginal_{side}"
+            if role not in spec.needs:
+                log_prior = torch.tensor(data.facts["class_prior"]).log()
+                for name, split in data.splits.items():
+                    scores[f"{name}.{side}"] = log_prior[torch.tensor(split.side(side).values)]
+                continue
+            model = build_model(job, role, spec.settings["model"], data, spec.input(role))
+            scores[f"train.{side}"] = model.score(data.splits["train"], spec.settings["examples"])
+            for split in data.held_out:
+                scores[f"{split.name}.{side}"] = log_probs = model.score(split)
+                value = model.summarise(log_probs, split)
+                rows.append(
+                    {"model": role, "split": split.name, "metric": model.metric, "value": value}
+                )
+                log.info("%s: %s %s %.2f", role, split.name, model.metric, value)
+    save_scores(spec, job.folder, scores)
+    write_json(job.folder / "metrics.json", {"rows": rows})

@@ -1,0 +1,26 @@
+"""metrics.csv → every table, as .md, .csv and .tex."""
+
+import importlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from dualsl.reporting import comparisons
+from dualsl.reporting.results import Results, by_task, load_results
+from dualsl.reporting.table import Table
+from dualsl.workflow.spec import Spec
+
+
+def run(spec: Spec) -> None:
+    folder = Path(spec.results, "tables")
+    folder.mkdir(exist_ok=True)
+    for task, results in by_task(load_results(folder.parent)).items():
+        for table in tables_of(task, results):
+            table.write(folder)
+
+
+def tables_of(task: str, results: list[Results]) -> Iterator[Table]:
+    yield from importlib.import_module(f"dualsl.tasks.{task}.tables").tables(results)
+    for each in results:
+        yield comparisons.sweep(each)
+        if each.rows["arm"].str.startswith("cold_").any():
+            yield comparisons.cold_starts(each)

@@ -1,0 +1,50 @@
+"""Trains by likelihood: a marginal, a baseline, or the two models of a control."""
+
+import numpy as np
+import torch
+from safetensors.torch import save
+
+from dualsl.errors import DivergedError
+from dualsl.files import FORMAT, write_json
+from dualsl.steps.job import Job
+from dualsl.steps.loading import build_model, open_data
+from dualsl.training.dataset import Dataset
+from dualsl.training.devices import uses_bf16
+from dualsl.training.learner import Learner
+from dualsl.training.loop import Run, train
+from dualsl.training.objectives import Objective, likelihood
+from dualsl.training.settings import Optimizer, Training
+
+INITIALISATION_EXAMPLES = 64
+
+
+def run(job: Job) -> None:
+    with open_data(job) as data:
+        try:
+            fit(job, data, likelihood)
+        except DivergedError as error:
+            raise DivergedError(f"{error}. Lower its optimizer's `rate`, or set `clip`.") from None
+
+
+def fit(job: Job, data: Dataset, objective: Objective) -> None:
+    settings = job.spec.settings
+    torch.manual_seed(settings["seed"])
+    learners = {}
+    for role, own in sorted(settings["learners"].items(), reverse=True):
+        trained = job.spec.input(role) if role in job.spec.needs else None
+        model = build_model(job, role, own["model"], data, trained)
+        if not trained:
+            split = data.splits["train"]
+            model.initialise(split.take(np.arange(min(len(split), INITIALISATION_EXAMPLES))))
+        learners[role] = Learner(model, Optimizer(**own["optimizer"]))
+
+    bf16 = uses_bf16(data.device, settings["precision"])
+    job.circumstances["precision"] = "bf16" if bf16 else "fp32"
+    watched = settings.get("watched", ())
+    run = Run(settings["seed"], job.checkpoints, job.checkpoint_seconds, bf16, watched)
+    history = train(learners, objective, data, Training(**settings["training"]), run)
+    job.earlier_seconds = run.earlier_seconds
+    for role, learner in learners.items():
+        weights = save(learner.best_weights, metadata={"dualsl_format": str(FORMAT)})
+        (job.folder / f"{role}.safetensors").write_bytes(weights)
+    write_json(job.folder / "training.json", {"diverged": False, "history": history})

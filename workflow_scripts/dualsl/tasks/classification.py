@@ -1,0 +1,50 @@
+"""What tasks with labels share: the primal model is a classifier, judged by its error."""
+
+import torch
+from torch import Tensor
+
+from dualsl.training.dataset import Batch, Dataset, Split
+from dualsl.training.model import Model, Outcome
+
+
+class Classifier(Model):
+    metric = "error"
+    sides = "x"
+
+    def logits(self, x: Tensor) -> Tensor:
+        """[batch, classes]"""
+        raise NotImplementedError
+
+    def log_prob(self, batch: Batch) -> Tensor:
+        return self.logits(batch.x).float().log_softmax(1).gather(1, batch.y[:, None]).squeeze(1)
+
+    def classify(self, split: Split) -> Tensor:
+        """Every class's log-probability for every example: [examples, classes]."""
+        batches = split.batches(self.sides)
+        return self.collect(lambda batch: self.logits(batch.x).log_softmax(1), batches)
+
+    def validate(self, split: Split) -> float:
+        return error(self.classify(split), labels_of(split))
+
+
+def labels_of(split: Split) -> Tensor:
+    return torch.tensor(split.y.values)
+
+
+def error(scores: Tensor, labels: Tensor) -> float:
+    """In per cent."""
+    return 100 * (scores.argmax(1) != labels).double().mean().item()
+
+
+def evaluate_classifier(model: Classifier, split: Split, data: Dataset) -> Outcome:
+    log_probs, labels = model.classify(split), labels_of(split)
+    names = [data.facts["classes"][label] for label in log_probs.argmax(1).tolist()]
+    chosen = log_probs.gather(1, labels[:, None]).squeeze(1)
+    return Outcome(chosen, {"error": error(log_probs, labels)}, {"txt": names})
+
+
+@torch.no_grad()
+def recognised(judge: Classifier, samples: Tensor, labels: Tensor) -> float:
+    """How often the judge gives a sample the label that was asked for, in per cent."""
+    judge.eval()
+    return 100 - error(torch.cat([judge.logits(part) for part in samples.split(100)]), labels)

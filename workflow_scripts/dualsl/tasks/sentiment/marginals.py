@@ -1,0 +1,5 @@
+"""The marginal of reviews is the same LSTM language model as translation's."""
+
+from dualsl.text.language_model import build_marginal as build
+
+__all__ = ["build"]

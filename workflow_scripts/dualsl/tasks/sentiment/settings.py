@@ -1,0 +1,67 @@
+"""Settings of a sentiment experiment."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from dualsl.text.settings import LanguageModel, VocabularySize
+from dualsl.training.settings import Fraction, Strict
+from dualsl.workflow.experiment import GENERATED, Experiment, Generated, Source, Stage
+
+ARCHIVE = Source(
+    Path("imdb/aclImdb_v1.tar.gz"),
+    "https://ai.stanford.edu/~amaas/data/sentiment/aclImdb_v1.tar.gz",
+    "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe",
+    repackaged=True,
+)
+EXTRACTED = ("imdb/aclImdb", "aclImdb", "imdb")  # where a folder of local copies may hold it
+
+
+class Data(Strict):
+    corpus: Literal["generated", "imdb"]
+    vocabulary: VocabularySize
+    max_length: Annotated[int, Field(ge=4)] | None = None  # tokens kept of each review
+    generated: Generated = Generated()
+
+
+class Classifier(Strict):
+    embedding: PositiveInt
+    hidden: PositiveInt
+    pooling: Literal["last", "mean", "max"] = "last"
+    embedding_dropout: Fraction = 0.0
+    state_dropout: Fraction = 0.0
+
+
+class Evaluation(Strict):
+    samples: Annotated[int, Field(ge=1, le=10_000)] = 500  # reviews written for each label
+    length: Annotated[int, Field(ge=1, le=2000)] = 100  # their most tokens
+    temperature: PositiveFloat = 0.7
+
+
+class Settings(Experiment):
+    learned_marginals = "x"
+    headline = {"primal": "error", "dual": "perplexity"}
+
+    data: Data
+    marginal: Stage[LanguageModel]
+    primal: Stage[Classifier]
+    dual: Stage[LanguageModel]
+    judge: Stage[Classifier]
+    variants: dict[str, Stage[Classifier]] = {}
+    evaluation: Evaluation = Evaluation()
+
+    def label(self) -> str:
+        if self.data.corpus == "generated":
+            return GENERATED
+        limit = self.data.max_length
+        return f"IMDB, reviews cut to {limit} tokens" if limit else "IMDB"
+
+    def sources(self, local: Path | None) -> dict[str, Source]:
+        if self.data.corpus == "generated":
+            return {}
+        if local and not (local / ARCHIVE.path).exists():
+            for folder in (local / name for name in EXTRACTED):
+                if (folder / "train").is_dir() or (folder / "test").is_dir():
+                    return {"imdb": Source(folder)}
+        return {"imdb": ARCHIVE}

@@ -1,0 +1,5 @@
+"""Each language's marginal is an LSTM language model."""
+
+from dualsl.text.language_model import build_marginal as build
+
+__all__ = ["build"]

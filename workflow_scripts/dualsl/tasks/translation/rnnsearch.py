@@ -1,0 +1,94 @@
+"""RNNSearch (Bahdanau et al. 2015), with the two-GRU decoder that the paper builds on."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dualsl.text.embedding import Embedding
+from dualsl.text.softmax import Softmax, previous_tokens, sequence_log_prob
+from dualsl.text.vocabulary import PAD
+
+
+class Memory(NamedTuple):
+    """The encoded sources. All hypotheses of a sentence share its row."""
+
+    states: Tensor  # [batch, source, 2 * hidden]
+    keys: Tensor  # [batch, 1, source, attention]
+    padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
+
+
+class RNNSearch(nn.Module):
+    def __init__(
+        self,
+        source_words: int,
+        target_words: int,
+        embedding: int,
+        hidden: int,
+        attention: int | None = None,
+        dropout: float = 0.0,
+        tied: bool = False,
+    ) -> None:
+        super().__init__()
+        context = 2 * hidden
+        attention = attention or context
+        self.dropout = nn.Dropout(dropout)
+        self.source_embedding = Embedding(source_words, embedding)
+        self.forward_encoder = nn.GRU(embedding, hidden, batch_first=True)
+        self.backward_encoder = nn.GRU(embedding, hidden, batch_first=True)
+        self.first_state = nn.Linear(context, hidden)
+        self.key = nn.Linear(context, attention)
+        self.query = nn.Linear(hidden, attention, bias=False)
+        self.energy = nn.Linear(attention, 1, bias=False)
+        self.target_embedding = Embedding(target_words, embedding)
+        self.word_cell = nn.GRUCell(embedding, hidden)
+        self.context_cell = nn.GRUCell(context, hidden)
+        self.read_out = nn.Linear(hidden + embedding + context, embedding)
+        self.output = Softmax(self.target_embedding, tied)
+
+    def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
+        """[batch, source] → the memory, and the decoder's first state [batch, 1, hidden]."""
+        real = source != PAD
+        lengths = real.sum(1, keepdim=True)
+        # Each sentence is reversed within its own length, so that padding always comes last.
+        mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
+        rows = torch.arange(len(source), device=source.device)[:, None]
+        words = self.dropout(self.source_embedding(source))
+        onward, _ = self.forward_encoder(words)
+        backward, _ = self.backward_encoder(words[rows, mirror])
+        states = torch.cat([onward, backward[rows, mirror]], -1) * real[..., None]
+        first = torch.tanh(self.first_state(states.sum(1) / lengths))
+        keys = self.key(states)
+        padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
+        return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
+
+    def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, Tensor]:
+        """One step: [batch, beam, hidden], [batch, beam, embedding] → new state and context."""
+        shape = state.shape
+        proposal = self.word_cell(word.flatten(0, 1), state.flatten(0, 1))
+        query = self.query(proposal).view(*shape[:2], 1, -1)
+        energies = self.energy((memory.keys + query).tanh_()).squeeze(-1) + memory.padding
+        context = energies.softmax(-1) @ memory.states
+        return self.context_cell(context.flatten(0, 1), proposal).view(shape), context
+
+    def features(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
+        features: Tensor = self.dropout(self.read_out(torch.cat([state, word, context], -1)).tanh())
+        return features
+
+    def log_prob(self, source: Tensor, target: Tensor) -> Tensor:
+        """[batch, source], [batch, target] → [batch]"""
+        memory, state = self.encode(source)
+        words = self.dropout(self.target_embedding(previous_tokens(target)))
+        states, contexts = [], []
+        for word in words.split(1, dim=1):
+            state, context = self.advance(memory, state, word)
+            states.append(state)
+            contexts.append(context)
+        features = self.features(torch.cat(states, 1), words, torch.cat(contexts, 1))
+        return sequence_log_prob(self.output, features, target)
+
+    def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, beam] previous tokens → log-probabilities [batch, beam, words] and new state."""
+        word = self.target_embedding(previous)
+        state, context = self.advance(memory, state, word)
+        return self.output.log_prob(self.features(state, word, context)), state

@@ -1,0 +1,40 @@
+"""Words and their numbers."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from pathlib import Path
+
+from dualsl.files import read_lines, write_lines
+
+# The marks are numbers, not strings, so no text can be mistaken for one. END also starts a text.
+PAD, END, UNK = 0, 1, 2
+MARKS = ("", "", "UNK")  # how each is printed
+
+
+class Vocabulary:
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = [*MARKS, *words]
+        self.numbers = {word: number for number, word in enumerate(words, len(MARKS))}
+
+    @classmethod
+    def learn(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
+        """The commonest words, commonest first; `size` counts the marks too."""
+        counts = Counter(chain.from_iterable(sentences))
+        return cls(sorted(counts, key=lambda word: (-counts[word], word))[: size - len(MARKS)])
+
+    @classmethod
+    def load(cls, folder: Path, side: str) -> "Vocabulary":
+        return cls(read_lines(folder / f"vocabulary.{side}.txt"))
+
+    def save(self, folder: Path, side: str) -> None:
+        write_lines(folder / f"vocabulary.{side}.txt", self.words[len(MARKS) :])
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def encode(self, words: Sequence[str]) -> list[int]:
+        return [*(self.numbers.get(word, UNK) for word in words), END]
+
+    def decode(self, numbers: Iterable[int]) -> list[str]:
+        return [self.words[number] for number in numbers if number > END]

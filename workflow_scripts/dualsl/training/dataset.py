@@ -1,0 +1,103 @@
+"""Prepared data as tensors."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualsl.files import read_json
+from dualsl.training.batching import cut_into_batches
+
+
+class Batch(NamedTuple):
+    rows: Tensor  # [batch], positions in the split
+    x: Tensor
+    y: Tensor
+
+
+class Arrays:
+    """Examples of one shape, such as images or labels. They stay on the device."""
+
+    def __init__(self, values: np.ndarray, device: torch.device) -> None:
+        self.values, self.device = values, device
+        self.lengths = np.ones(len(values), dtype=np.int64)
+
+    @cached_property
+    def tensor(self) -> Tensor:
+        return torch.tensor(self.values, device=self.device)
+
+    def take(self, rows: np.ndarray) -> Tensor:
+        return self.tensor[to_device(rows, self.device)]
+
+
+class Sequences:
+    """Token sequences, memory-mapped. Batches are padded on the right with zeros."""
+
+    def __init__(self, values: np.ndarray, offsets: np.ndarray, device: torch.device) -> None:
+        self.values, self.offsets, self.device = values, offsets, device
+        self.lengths = np.diff(offsets)
+
+    def take(self, rows: np.ndarray) -> Tensor:
+        lengths = self.lengths[rows, None]
+        steps = np.arange(lengths.max())
+        real = steps < lengths
+        tokens = self.values[(self.offsets[rows, None] + steps) * real] * real
+        return to_device(tokens.astype(np.int64), self.device)
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
+
+
+@dataclass
+class Split:
+    name: str
+    folder: Path
+    x: Arrays | Sequences
+    y: Arrays | Sequences
+
+    def __len__(self) -> int:
+        return len(self.x.lengths)
+
+    def side(self, side: str) -> Arrays | Sequences:
+        return self.x if side == "x" else self.y
+
+    def take(self, rows: np.ndarray) -> Batch:
+        return Batch(to_device(rows, self.x.device), self.x.take(rows), self.y.take(rows))
+
+    def lengths(self, sides: str, limit: int | None = None) -> np.ndarray:
+        """The longer of the given sides, for the first `limit` examples."""
+        return np.max([self.side(side).lengths[:limit] for side in sides], axis=0)
+
+    def batches(
+        self, sides: str = "xy", size: int = 100, tokens: int = 8192, limit: int | None = None
+    ) -> Iterator[Batch]:
+        """Every example once, grouped by its length on the given sides."""
+        lengths = self.lengths(sides, limit)
+        for rows in cut_into_batches(lengths, np.arange(len(lengths)), size, tokens):
+            yield self.take(rows)
+
+
+class Dataset:
+    """A folder of prepared data."""
+
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        self.folder, self.device = folder, device
+        self.facts = read_json(folder / "data.json")
+        self.splits = {
+            name: Split(name, folder, self._load(name, "x"), self._load(name, "y"))
+            for name in self.facts["counts"]
+        }
+        self.held_out = [split for name, split in self.splits.items() if name != "train"]
+
+    def _load(self, split: str, side: str) -> Arrays | Sequences:
+        values = np.asarray(np.load(self.folder / f"{split}.{side}.npy", mmap_mode="r"))
+        offsets = self.folder / f"{split}.{side}.offsets.npy"
+        if offsets.exists():
+            return Sequences(values, np.load(offsets), self.device)
+        return Arrays(values, self.device)

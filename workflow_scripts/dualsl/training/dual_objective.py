@@ -1,0 +1,36 @@
+"""The objective of dual supervised learning."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from dualsl.duality import penalties
+from dualsl.training.dataset import Batch
+from dualsl.training.model import Model
+
+
+@dataclass
+class DualSupervised:
+    """Algorithm 1 of the paper. The marginals are frozen scores, one for each training row."""
+
+    log_px: Tensor
+    log_py: Tensor
+    lambda_xy: float
+    lambda_yx: float
+
+    def __call__(self, models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
+        primal, dual = models["primal"], models["dual"]
+        log_py_given_x, log_px_given_y = primal.log_prob(batch), dual.log_prob(batch)
+        primal_penalty, dual_penalty = penalties(
+            self.log_px[batch.rows],
+            log_py_given_x,
+            self.log_py[batch.rows],
+            log_px_given_y,
+            self.lambda_xy * primal.lambda_factor(batch),
+            self.lambda_yx * dual.lambda_factor(batch),
+        )
+        return {
+            "primal": primal_penalty - primal.loss_scale(batch) * log_py_given_x,
+            "dual": dual_penalty - dual.loss_scale(batch) * log_px_given_y,
+        }

@@ -1,0 +1,17 @@
+"""What the loop minimises: from the models and a batch, each model's loss for each example."""
+
+from collections.abc import Callable, Mapping
+
+from torch import Tensor
+
+from dualsl.training.dataset import Batch
+from dualsl.training.model import Model
+
+Objective = Callable[[Mapping[str, Model], Batch], dict[str, Tensor]]
+
+
+def likelihood(models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
+    """Plain supervised learning."""
+    return {
+        role: -model.loss_scale(batch) * model.log_prob(batch) for role, model in models.items()
+    }

@@ -1,0 +1,65 @@
+"""Settings of the training loop. Free of torch, since the workflow checks them too."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from dualsl.errors import unknown
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def check_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("setting", key, cls.model_fields))
+        return given
+
+
+class Training(Strict):
+    """Which batches a run sees, and when it is validated."""
+
+    epochs: PositiveFloat
+    max_steps: PositiveInt | None = None
+    examples: PositiveInt | None = None  # train on the first so many only
+    batch_size: PositiveInt
+    batch_tokens: PositiveInt | None = None  # a further cap: examples times the longest one
+    micro_batches: PositiveInt = 1  # accumulate each batch's gradient over so many parts
+    validations: PositiveInt = 1  # spread evenly over the run; the last is at its end
+
+
+class Optimizer(Strict):
+    """How one model is updated."""
+
+    name: Literal["adam", "sgd", "adadelta"] = "adam"
+    rate: PositiveFloat
+    momentum: Fraction = 0.0  # SGD
+    nesterov: bool = False
+    betas: tuple[Fraction, Fraction] = (0.9, 0.98)  # Adam
+    weight_decay: NonNegativeFloat = 0.0  # decoupled for Adam
+    clip: PositiveFloat | None = None  # on the norm of the whole gradient
+    average: Fraction | None = None  # validate and keep a moving average of the weights
+
+    schedule: Literal["linear", "constant", "exponential", "milestones", "plateau"] = "linear"
+    warmup: NonNegativeInt = 0  # steps over which the rate rises from zero
+    warmup_rate: PositiveFloat | None = None  # hold this rate during warm-up instead
+    factor: Fraction = 0.5  # multiplies the rate at each step, milestone or stall
+    milestones: tuple[PositiveInt, ...] = ()
+    patience: PositiveInt = 3  # validations without a new best that make a stall
+    max_decays: NonNegativeInt | None = None
+    freeze_embeddings: bool = False  # once lowering the rate has stopped helping

@@ -1,0 +1,70 @@
+"""Digests of the code that a job runs, blind to comments, docstrings, layout and file times."""
+
+import ast
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from dualsl.files import digest_file, digest_json
+
+ROOT = Path(__file__).parents[2]
+
+
+def fingerprint(modules: Iterable[str]) -> str:
+    return digest_json({name: inspect(name)[0] for name in imported_by(modules)})
+
+
+def imported_by(modules: Iterable[str]) -> set[str]:
+    """The modules, and all of this package's that they import."""
+    found: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += inspect(name)[1]
+    return found
+
+
+def source_of(module: str) -> Path:
+    return ROOT / f"{module.replace('.', '/')}.py"
+
+
+@cache
+def inspect(module: str) -> tuple[str, list[str]]:
+    """A module's digest, which covers any file beside it that it names, and what it imports."""
+    path = source_of(module)
+    tree = ast.parse(path.read_bytes(), path)
+    beside = {file.name: file for file in path.parent.iterdir() if file.is_file()}
+    imports, assets = [], {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            imports += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Constant) and node.value in beside:
+            assets[node.value] = digest_file(beside[str(node.value)])
+    own = [name for name in imports if name.startswith("dualsl.") and is_module(name)]
+    return digest_json([canonical(tree), assets]), own
+
+
+def is_module(name: str) -> bool:
+    path = source_of(name)  # by listing, since some file systems would match `Model` to model.py
+    return path.exists() and path in path.parent.iterdir()
+
+
+def canonical(node: Any) -> Any:
+    """The tree as lists, without what varies between Python versions: empty fields and strings."""
+    if isinstance(node, list):
+        return [canonical(item) for item in node if not is_inert(item)]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    fields = {name: value for name, value in ast.iter_fields(node) if value not in (None, [])}
+    if isinstance(node, ast.JoinedStr):
+        fields = {"values": [part for part in node.values if getattr(part, "value", None) != ""]}
+    return [type(node).__name__, {name: canonical(value) for name, value in fields.items()}]
+
+
+def is_inert(node: Any) -> bool:
+    """A docstring, or any other constant that stands alone as a statement."""
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

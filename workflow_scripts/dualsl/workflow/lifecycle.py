@@ -1,0 +1,54 @@
+"""What happens as one run of the workflow starts and ends."""
+
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from dualsl.errors import UserError
+from dualsl.workflow.config import load_config
+from dualsl.workflow.plan import Plan, make_plan
+
+STATE = Path(".snakemake/dualsl")
+NOTICES = STATE / "notices"
+FROZEN_PLAN = STATE / "plan.json"  # for cluster jobs, which would otherwise read the config anew
+REAL_DATA = "snakemake --cores 2 --config preset=small experiments=[en-de] seeds=[1]"
+
+_lock = FileLock(STATE / "lock", thread_local=False)  # the system frees it however the run ends
+
+
+def plan_or_exit(home: Path, overrides: dict[str, Any]) -> Plan:
+    """`home` holds the Snakefile. A config.yaml in the working folder goes on top of its own."""
+    try:
+        files = [home / "config.yaml", Path("config.yaml")]
+        return make_plan(load_config(home / "presets", files, overrides))
+    except UserError as error:
+        sys.exit(f"Error: {error}")
+
+
+def frozen_plan() -> Plan:
+    return Plan.load(FROZEN_PLAN)
+
+
+def start(plan: Plan) -> None:
+    try:
+        _lock.acquire(timeout=0)
+    except Timeout:
+        sys.exit(f"Error: another run is active in {Path.cwd()}. Wait for it, or stop it first.")
+    shutil.rmtree(NOTICES, ignore_errors=True)
+    NOTICES.mkdir()
+    plan.save(FROZEN_PLAN)
+
+
+def succeed(plan: Plan) -> None:
+    print(f"\nReport: {Path(plan.results, 'report.html').absolute()}", file=sys.stderr)
+    if plan.options["preset"] == "quick":
+        print(f"Its data is generated. For real data:\n  {REAL_DATA}", file=sys.stderr)
+
+
+def fail() -> None:
+    """Puts the first job's complaint below Snakemake's own account of the failure."""
+    if (notice := NOTICES / "error").exists():
+        print(f"\nError: {notice.read_text(encoding='utf-8')}", file=sys.stderr)

@@ -1,0 +1,69 @@
+"""What jobs say to the user."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dualsl.errors import UserError
+
+log = logging.getLogger("dualsl")
+
+NOTICES = "DUALSL_NOTICES"  # names a folder that the jobs of one workflow run share
+OUT_OF_MEMORY = (
+    "out of memory. Raise `training.micro_batches`, which gives the same updates in less memory,"
+    " or lower `training.batch_size` or `training.batch_tokens`."
+)
+
+
+def leave_notice(name: str, text: str) -> bool:
+    """False if another job of this workflow run has left one of that name."""
+    if folder := os.environ.get(NOTICES):
+        with suppress(OSError):  # a full disk must not hide the message
+            try:
+                with Path(folder, name).open("x", encoding="utf-8") as file:
+                    file.write(text)
+            except FileExistsError:
+                return False
+    return True
+
+
+def say_once(name: str, text: str) -> None:
+    if leave_notice(name, text):
+        print(text, file=sys.stderr)
+
+
+@contextmanager
+def reporting_errors(job: str, log_file: Path | None = None) -> Iterator[None]:
+    """Logs under the job's name, and ends with one message for a fault that the user can mend."""
+    handlers: list[logging.Handler] = [logging.StreamHandler()]
+    try:
+        if log_file:
+            log_file.parent.mkdir(parents=True, exist_ok=True)
+            handlers.append(logging.FileHandler(log_file, encoding="utf-8"))
+        logging.basicConfig(format=f"{job}: %(message)s", handlers=handlers)
+        logging.raiseExceptions = False
+        log.setLevel(logging.INFO)
+        yield
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            log.exception("failed unexpectedly")
+        else:
+            log.error("error: %s", cause)
+            leave_notice("error", f"{job}: {cause}")
+        sys.exit(1)
+
+
+def explain(error: Exception) -> str | None:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error}. Put that right and run the same command again; no work is lost."
+    signs = ("out of memory", "can't allocate memory")
+    if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
+        return OUT_OF_MEMORY
+    return None

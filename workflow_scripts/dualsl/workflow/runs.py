@@ -1,0 +1,40 @@
+"""The pairs of models that an experiment compares."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+COLD_STARTS = {"cold_primal": ("primal",), "cold_dual": ("dual",), "cold_both": ("primal", "dual")}
+
+
+@dataclass(frozen=True)
+class Run:
+    variant: str
+    arm: str
+    lambda_scale: float
+    seed: int
+
+    @property
+    def name(self) -> str:
+        scale = f"x{self.lambda_scale:.12g}" if self.lambda_scale else ""
+        return join(self.variant, self.arm, scale, f"seed{self.seed}")
+
+    @property
+    def cold(self) -> tuple[str, ...]:
+        """The models that start untrained."""
+        return COLD_STARTS.get(self.arm.rpartition("_")[0], ())
+
+
+def join(*parts: str) -> str:
+    return "-".join(filter(None, parts))
+
+
+def list_runs(
+    variants: list[str], seeds: list[int], sweep: list[float], cold_start: bool
+) -> Iterator[Run]:
+    arms = [("baseline", 0.0), ("control", 0.0)]
+    arms += [("dsl", scale) for scale in sorted(set(sweep) - {0})]
+    for start in COLD_STARTS if cold_start else ():
+        arms += [(f"{start}_control", 0.0), (f"{start}_dsl", 1.0)]
+    for variant, seed, (arm, scale) in product(variants, sorted(set(seeds)), arms):
+        yield Run(variant, arm, scale, seed)

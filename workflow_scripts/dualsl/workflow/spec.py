@@ -1,0 +1,32 @@
+"""A job's spec: all that the job reads of the configuration."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dualsl.files import read_json
+
+
+@dataclass
+class Spec:
+    name: str  # EXPERIMENT/RULE/RUN
+    results: str  # the preset's folder
+    step: str  # the module of `dualsl.steps` that does the job
+    code: str  # a fingerprint of the modules that it runs
+    settings: dict[str, Any]
+    needs: dict[str, str] = field(default_factory=dict)  # what it calls each input → a job's name
+    files: dict[str, str] = field(default_factory=dict)  # raw data, by path
+
+    @classmethod
+    def read(cls, path: Path) -> "Spec":
+        return cls(**read_json(path))
+
+    @property
+    def output(self) -> Path:
+        return self.folder_of(self.name)
+
+    def input(self, need: str) -> Path:
+        return self.folder_of(self.needs[need])
+
+    def folder_of(self, job: str) -> Path:
+        return Path(self.results, "work", job)

@@ -1,0 +1,77 @@
+"""Checkpoints and finished results, kept under a digest of all that they depend on.
+
+Snakemake deletes a job's outputs when it starts, so they are only copies. A job that is asked for
+a result that was made before, under any name, restores it without computing.
+"""
+
+import logging
+import os
+import platform
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from dualsl.files import digest_folder, digest_json, read_json, write_json
+from dualsl.workflow.spec import Spec
+
+log = logging.getLogger(__name__)
+
+RECORD = "provenance.json"
+LIBRARIES = ("dualsl", "torch", "numpy", "sacrebleu", "sacremoses")
+
+
+class Entry:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        inputs = {need: read_json(spec.input(need) / RECORD)["digest"] for need in spec.needs}
+        self.causes = {"step": spec.step, "code": spec.code, "inputs": inputs}
+        self.causes |= {"settings": spec.settings}
+        self.folder = Path(spec.results, "checkpoints", digest_json(self.causes)[:20])
+        self.draft, self.result = self.folder / "draft", self.folder / "result"
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = FileLock(self.folder / "lock")
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            log.info("waiting for another process that is doing this job")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_finished(self) -> bool:
+        return self.result.exists()
+
+    def start(self) -> None:
+        shutil.rmtree(self.draft, ignore_errors=True)
+        self.draft.mkdir()
+
+    def finish(self, **circumstances: Any) -> None:
+        record = {"job": self.spec.name, "digest": digest_folder(self.draft), **self.causes}
+        versions = {"python": platform.python_version()} | {
+            name: version(name) for name in LIBRARIES
+        }
+        write_json(self.draft / RECORD, record | circumstances | {"versions": versions})
+        for path in self.draft.iterdir():
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        self.draft.rename(self.result)
+        for checkpoint in self.folder.glob("step-*.pt"):
+            checkpoint.unlink()
+
+    def publish(self) -> None:
+        """By rename, so that no part of a result is ever taken for the whole."""
+        shutil.rmtree(self.draft, ignore_errors=True)
+        shutil.copytree(self.result, self.draft, copy_function=shutil.copyfile)
+        shutil.rmtree(self.spec.output, ignore_errors=True)
+        self.spec.output.parent.mkdir(parents=True, exist_ok=True)
+        self.draft.rename(self.spec.output)
+        os.utime(self.spec.output)
