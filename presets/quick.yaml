@@ -1,5 +1,5 @@
 # Every table and figure in five minutes on one core, from generated data.
-experiments: [en-de, en-fr, sentiment]
+experiments: [en-de, en-fr, sentiment, images]
 seeds: [1]
 sweep: [0.1, 1, 10]
 precision: fp32  # these models are too small to gain from bf16
@@ -54,3 +54,27 @@ sentiment:
     dual_optimizer: *continued
   cold_start: {epochs: 3, batch_size: 64, validations: 2}
   evaluation: {samples: 100, length: 30, temperature: 1}
+
+images:
+  task: images
+  data: {corpus: generated, generated: {train: 2000, valid: 300, test: 500}}
+  marginal: &image_model
+    model: {blocks: 1, filters: 8, mixtures: 2, dropout: 0}
+    training: {epochs: 2, batch_size: 32}
+    optimizer: {rate: 0.02, warmup: 5, clip: 1}
+  dual: *image_model
+  primal: &image_classifier
+    model: {depth: 8, width: 8, padding: 1}
+    training: {epochs: 3, batch_size: 64}
+    optimizer: {rate: 0.02, warmup: 5}
+  judge: *image_classifier
+  variants:
+    resnet8: {}
+    resnet14: {model: {depth: 14}}
+  dsl:
+    lambda_xy: 0.0244140625    # (30/192)², the paper's formula for these 8 x 8 images
+    lambda_yx: 0.0000390625    # (1.2/192)²
+    training: {epochs: 0.5, batch_size: 32}
+    primal_optimizer: &continued_gently {rate: 0.003, warmup: 5, clip: 1}
+    dual_optimizer: *continued_gently
+  evaluation: {samples: 10}

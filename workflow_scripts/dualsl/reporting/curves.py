@@ -20,10 +20,15 @@ class Plot:
     figure: Figure
 
 
-def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
-    """One for each model, across a page's width. The data is named in the figure itself."""
-    figure = Figure(figsize=(6.75, 2.7), layout="constrained")
+def name_data(figure: Figure, results: Results) -> None:
+    """In the figure itself, so that generated data is labelled wherever the figure goes."""
     figure.suptitle(f"{results.name}: {results.facts['label']}", fontsize="small", color="#444444")
+
+
+def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
+    """One for each model, across a page's width."""
+    figure = Figure(figsize=(6.75, 2.7), layout="constrained")
+    name_data(figure, results)
     axes = dict(zip(ROLES, figure.subplots(1, 2), strict=True))
     for role, panel in axes.items():
         panel.set_title(results.model_name(role))
@@ -38,7 +43,7 @@ def add_legend(figure: Figure) -> None:
 def draw(panel: Axes, x: pd.Series, y: pd.Series, arm: str, label: str, line: str = "-") -> None:
     """The mean over seeds at each x, with a standard deviation either way."""
     points = y.groupby(x).agg(["mean", "std"])
-    style = {"color": COLOURS[arm], "marker": MARKERS[arm], "linestyle": line, "label": label}
+    style: dict = {"color": COLOURS[arm], "marker": MARKERS[arm], "linestyle": line, "label": label}
     panel.errorbar(points.index, points["mean"], points["std"].fillna(0), **style)
 
 

@@ -5,6 +5,7 @@ import gc
 import importlib
 import logging
 import os
+import sys
 import tempfile
 import time
 from datetime import timedelta
@@ -22,20 +23,28 @@ REPORTS = ("collect", "tables", "figures", "report")  # cheap, so never stored
 
 
 def main() -> None:
+    arguments = parse_arguments(sys.argv[1:])
+    spec = Spec.read(arguments.spec)
+    with reporting_errors(spec.name, Path(spec.results, "logs", f"{spec.name}.log")):
+        run_job(spec, arguments)
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m dualsl.steps", description=__doc__)
     parser.add_argument("spec", type=Path, help="a file under results/PRESET/specs")
     parser.add_argument("--gpu", type=int, default=1, help="0 forces the CPU")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--checkpoint-seconds", type=float, default=120)
-    arguments = parser.parse_args()
-    spec = Spec.read(arguments.spec)
-    with reporting_errors(spec.name, Path(spec.results, "logs", f"{spec.name}.log")):
-        if spec.step in REPORTS:
-            load_step(spec).run(spec)
-        elif int(os.environ.get("RANK", 0)) > 0 and "LOCAL_RANK" in os.environ:
-            assist(spec, arguments)
-        else:
-            lead(spec, arguments)
+    return parser.parse_args(words)
+
+
+def run_job(spec: Spec, arguments: argparse.Namespace) -> None:
+    if spec.step in REPORTS:
+        load_step(spec).run(spec)
+    elif "LOCAL_RANK" in os.environ and int(os.environ["RANK"]) > 0:
+        assist(spec, arguments)
+    else:
+        lead(spec, arguments)
 
 
 def lead(spec: Spec, arguments: argparse.Namespace) -> None:

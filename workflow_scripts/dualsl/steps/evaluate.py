@@ -32,7 +32,8 @@ def evaluate_run(job: Job, data: Dataset, name: str) -> dict[str, Any]:
         role: build_model(job, role, own, data, spec.input(f"{name}/{role}"))
         for role, own in run["models"].items()
     }
-    measured, notes = {}, {}
+    measured: dict[tuple[str, str], dict[str, float]] = {}
+    notes: dict[str, str] = {}
     for split in data.held_out:
         log_probs = {}
         for role in ("primal", "dual"):

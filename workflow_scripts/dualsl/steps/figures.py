@@ -8,7 +8,7 @@ import matplotlib
 from dualsl.reporting.results import by_task, load_results
 from dualsl.workflow.spec import Spec
 
-STYLE = {
+STYLE: dict = {
     "font.size": 8,
     "axes.titlesize": 9,
     "axes.spines.top": False,

@@ -131,8 +131,12 @@ def measure(
             for split in splits
         ]
     records = processes.from_first(records)
-    if not all(math.isfinite(record["value"]) for record in records):
-        raise DivergedError(f"the validation score stopped being finite by step {step}")
+    weights = (tensor for learner in learners.values() for tensor in learner.parameters)
+    finite = all(math.isfinite(record["value"]) for record in records)
+    if not (finite and all(tensor.isfinite().all() for tensor in weights)):
+        raise DivergedError(
+            f"the weights or their validation score stopped being finite by step {step}"
+        )
     return records
 
 

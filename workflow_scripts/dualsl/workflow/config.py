@@ -59,7 +59,11 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
     available = sorted(path.stem for path in presets.glob("*.yaml"))
     if given.setdefault("preset", "quick") not in available:
         raise UserError(f"config: {unknown('preset', given['preset'], available)}")
-    settings = merge(read_yaml(presets / f"{given['preset']}.yaml"), given)
+    preset = read_yaml(presets / f"{given['preset']}.yaml")
+    for key, value in given.items():
+        if isinstance(preset.get(key), dict) and not isinstance(value, dict):
+            raise UserError(f"config: {key} must hold `key: value` settings, not {value!r}.")
+    settings = merge(preset, given)
 
     blocks = {k: v for k, v in settings.items() if isinstance(v, dict) and "task" in v}
     for key in settings.keys() - blocks.keys() - Options.model_fields.keys():

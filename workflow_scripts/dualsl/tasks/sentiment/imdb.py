@@ -60,6 +60,7 @@ def find_reviews(path: Path) -> Iterator[tuple[str, int, int, str]]:
         for entry in archive:
             if entry.isfile() and (match := REVIEW.search(entry.name)):
                 yield parse(match, archive.extractfile(entry).read(MAX_REVIEW_BYTES + 1))  # type: ignore[union-attr]
+        archive.fileobj.read(-1)  # gzip checks its checksum only at the very end
 
 
 def tokenise(review: str) -> list[str]:

@@ -45,6 +45,19 @@ class RNNSearch(nn.Module):
         self.context_cell = nn.GRUCell(context, hidden)
         self.read_out = nn.Linear(hidden + embedding + context, embedding)
         self.output = Softmax(self.target_embedding, tied)
+        self._start_sharp()
+
+    @torch.no_grad()
+    def _start_sharp(self) -> None:
+        """Attention is learnt much sooner if it starts uneven, over states that favour their own
+        word. From torch's defaults it stays flat for most of an epoch.
+        """
+        self.source_embedding.weight *= 2
+        for layer in (self.key, self.query, self.energy):
+            layer.weight *= 3
+        for encoder in (self.forward_encoder, self.backward_encoder):
+            _, keep_gate, _ = encoder.get_parameter("bias_ih_l0").chunk(3)
+            keep_gate -= 1.5
 
     def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
         """[batch, source] → the memory, and the decoder's first state [batch, 1, hidden]."""

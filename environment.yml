@@ -1,0 +1,7 @@
+# conda-forge has no snakemake, so pip installs the dependencies that pyproject.toml lists.
+name: dualsl
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python>=3.11
+  - pip
+  - pip: [-e .]

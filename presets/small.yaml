@@ -1,0 +1,53 @@
+# Real data and reduced models: each experiment in 30 minutes a seed on two cores.
+experiments: [en-de, en-fr, sentiment, images]
+seeds: [1]
+sweep: [0.1, 1, 10]
+
+en-de: &translation
+  task: translation
+  data: {corpus: multi30k, languages: [en, de], vocabulary: 6000}
+  marginal:
+    model: {embedding: 96, hidden: 192, dropout: 0.1, tied: true}
+    training: {epochs: 3, batch_size: 64, validations: 3}
+    optimizer: {rate: 0.005, warmup: 50, clip: 5, weight_decay: 0.05}
+  primal: &translator
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true}
+    training: {epochs: 7, batch_size: 64, validations: 7}
+    optimizer: {rate: 0.004, warmup: 100, clip: 5, weight_decay: 0.05}
+  dual: *translator
+  dsl:
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 1.5, batch_size: 64, validations: 4}
+    primal_optimizer: &continued {rate: 0.001, warmup: 50, clip: 5, weight_decay: 0.05}
+    dual_optimizer: *continued
+    test_curve: true
+  evaluation: {beam: 5}
+
+en-fr:
+  <<: *translation
+  data: {corpus: multi30k, languages: [en, fr], vocabulary: 6000}
+
+sentiment:
+  task: sentiment
+  data: {corpus: imdb, vocabulary: 10000, max_length: 300}
+  marginal: &review_model
+    model: {embedding: 64, hidden: 96, cutoffs: [400, 2000]}
+    training: {epochs: 2, batch_size: 32, validations: 2}
+    optimizer: {rate: 0.008, warmup: 30, clip: 1}
+  dual: *review_model
+  primal: &review_classifier
+    model: {embedding: 64, hidden: 64, pooling: max, embedding_dropout: 0.3, state_dropout: 0.2}
+    training: {epochs: 2, batch_size: 32, validations: 4}
+    optimizer: {rate: 0.005, warmup: 30, clip: 1, weight_decay: 0.1}
+  judge:
+    <<: *review_classifier
+    model: {embedding: 48, hidden: 48, pooling: mean, embedding_dropout: 0.3, state_dropout: 0.2}
+    optimizer: {rate: 0.01, warmup: 30, clip: 1, weight_decay: 0.1}
+  dsl:
+    lambda_xy: 25    # (5/length)²
+    lambda_yx: 0.25  # (0.5/length)²
+    training: {epochs: 1, batch_size: 32, validations: 2}
+    primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
+    dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
+  evaluation: {samples: 500, length: 100}

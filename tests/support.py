@@ -1,0 +1,107 @@
+"""Small data sets, models and projects that several test files use."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import torch
+import yaml
+
+from dualsl.steps.__main__ import parse_arguments, run_job
+from dualsl.tasks.translation import models, prepare
+from dualsl.training.dataset import Dataset
+from dualsl.workflow.config import load_config
+from dualsl.workflow.plan import make_plan
+
+ROOT = Path(__file__).parents[1]
+CPU = torch.device("cpu")
+
+FEW_STEPS = {"training": {"max_steps": 6, "validations": 2}}
+TINY = {
+    "experiments": ["en-de"],
+    "sweep": [1],
+    "en-de": {
+        "data": {"generated": {"train": 200, "valid": 20, "test": 20}},
+        **dict.fromkeys(["marginal", "primal", "dual", "dsl"], FEW_STEPS),
+    },
+}
+
+
+def configured(**overrides):
+    return load_config(ROOT / "presets", [], overrides)
+
+
+def translation_data(folder, device=CPU, train=50):
+    settings = {
+        "corpus": "generated",
+        "languages": ["en", "de"],
+        "vocabulary": 50,
+        "max_length": 50,
+    }
+    counts = {"train": train, "valid": 20, "test": 10}
+    folder.mkdir(exist_ok=True)
+    prepare.prepare(settings | {"generated": counts}, {}, "generated data", folder)
+    return Dataset(folder, device)
+
+
+def translators(data, dropout=0.0):
+    torch.manual_seed(0)
+    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1}
+    return {role: models.build(role, settings, data).to(data.device) for role in ("primal", "dual")}
+
+
+def run_in_process(gpu=0, until=None, **overrides):
+    """Runs a plan's jobs in the working folder without Snakemake, and returns the plan."""
+    plan = make_plan(configured(**overrides))
+    for name in plan.specs:
+        path = Path(plan.spec_path(name))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(plan.spec_text(name))
+    for name, spec in plan.specs.items():  # each comes after those that it needs
+        run_job(spec, parse_arguments([plan.spec_path(name), "--gpu", str(gpu)]))
+        if name == until:
+            break
+    return plan
+
+
+def read_metrics(folder, preset="quick"):
+    return pd.read_csv(Path(folder, "results", preset, "metrics.csv"), keep_default_na=False)
+
+
+class Project:
+    """A copy of the workflow, whose code a test may edit."""
+
+    def __init__(self, folder, config=TINY):
+        self.folder = folder
+        for name in ("rules", "presets", "profiles", "workflow_scripts"):
+            shutil.copytree(ROOT / name, folder / name, dirs_exist_ok=True)
+        shutil.copy(ROOT / "Snakefile", folder)
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+    def start(self, *arguments, **options):
+        command = [sys.executable, "-m", "snakemake", "--cores", "1", *arguments]
+        environment = os.environ | {"NO_PROXY": "127.0.0.1"}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.Popen(command, cwd=self.folder, env=environment, **pipes | options)
+
+    def run(self, *arguments, succeeds=True):
+        process = self.start(*arguments)
+        output = process.communicate(timeout=600)[0]
+        assert (process.returncode == 0) == succeeds, output
+        assert "Traceback" not in output, output
+        return output
+
+    def stale(self, *arguments):
+        """How many jobs of each rule a run would start, bookkeeping apart."""
+        counts = dict(re.findall(r"^(\w+) +(\d+)$", self.run("-n", *arguments), re.MULTILINE))
+        bookkeeping = ("spec", "check_data", "all", "total")
+        return {rule: int(count) for rule, count in counts.items() if rule not in bookkeeping}
+
+    def edit(self, module, old, new):
+        path = self.folder / "workflow_scripts/dualsl" / module
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new, 1))

@@ -1,0 +1,53 @@
+from itertools import product
+from typing import NamedTuple
+
+import pytest
+import torch
+
+from dualsl.tasks.translation.beam import beam_search
+from dualsl.tasks.translation.rnnsearch import RNNSearch
+from dualsl.text.vocabulary import END, PAD
+
+
+class NoMemory(NamedTuple):
+    rows: torch.Tensor
+
+
+class Bigrams:
+    """P(word | previous word), whatever the source."""
+
+    def __init__(self, probs):
+        self.log_probs = torch.tensor(probs).log()
+
+    def encode(self, source):
+        return NoMemory(source), source[:, :1]
+
+    def step(self, memory, state, previous):
+        return self.log_probs[previous], state
+
+
+def search(decoder, source, width, limit):
+    best = beam_search(decoder, torch.tensor([source]), width, torch.tensor([limit]))[0]
+    return best[best != PAD].tolist()
+
+
+def test_a_longer_output_wins_after_length_normalisation():
+    # Ending at once has probability 0.6. "2 3 END" has 0.4 * 0.9 * 0.9, which is 0.69 a token.
+    model = Bigrams([[0, 1, 0, 0], [0, 0.6, 0.4, 0], [0, 0.1, 0, 0.9], [0, 0.9, 0.1, 0]])
+    assert search(model, [2, END], width=1, limit=4) == [END]
+    assert search(model, [2, END], width=50, limit=4) == [2, 3, END]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_wide_beam_equals_exhaustive_search(seed):
+    torch.manual_seed(seed)
+    model = RNNSearch(6, 5, 6, 6).eval().requires_grad_(False)
+    for parameter in model.parameters():
+        parameter.normal_()
+    source = [3, 5, 2, END]
+    outputs = [[*words, END] for n in range(4) for words in product([2, 3, 4], repeat=n)]
+
+    def per_token(output):
+        return model.log_prob(torch.tensor([source]), torch.tensor([output])) / len(output)
+
+    assert search(model, source, width=100, limit=4) == max(outputs, key=per_token)

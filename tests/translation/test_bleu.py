@@ -1,0 +1,34 @@
+import math
+
+import pytest
+
+from dualsl.errors import UserError
+from dualsl.tasks.translation.bleu import tokenised_bleu
+from dualsl.text.lines import stream_lines
+
+
+def test_against_multi_bleu_perl(shared_data):
+    first, second = (
+        list(stream_lines(shared_data / f"wmt/zh-en/newstest2020{name}.en.gz"))
+        for name in ("", "-refB")
+    )
+    assert round(tokenised_bleu(second, [first]).score, 2) == 21.61
+    assert round(tokenised_bleu(second, [first], lowercase=True).score, 2) == 22.94
+    thinned = [" ".join(w for n, w in enumerate(line.split(), 1) if n % 5) for line in second]
+    assert round(tokenised_bleu(thinned, [first, second]).score, 2) == 49.73
+
+
+def test_worked_example_is_case_sensitive_and_penalises_brevity():
+    bleu = tokenised_bleu(["a b c d E"], [["a b c d e f"]])
+    precisions = 4 / 5 * 3 / 4 * 2 / 3 * 1 / 2
+    assert bleu.score == pytest.approx(100 * math.exp(1 - 6 / 5) * precisions**0.25)
+    assert bleu.ratio == pytest.approx(5 / 6)
+
+
+def test_unigram_matches_alone_score_zero():
+    assert tokenised_bleu(["d c b a"], [["a b c d"]]).score == 0
+
+
+def test_unequal_counts_are_an_error():
+    with pytest.raises(UserError, match="3 hypotheses but 2 references"):
+        tokenised_bleu(["a", "b", "c"], [["a", "b"]])
