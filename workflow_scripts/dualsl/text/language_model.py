@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from dualsl.text.embedding import Embedding
+from dualsl.text.recurrent import run_recurrent
 from dualsl.text.softmax import (
     AdaptiveSoftmax,
     Softmax,
@@ -56,7 +57,7 @@ class LanguageModel(Model):
         inputs = self.dropout(self.embedding(previous))
         if self.label is not None:
             inputs = inputs + self.label(labels)[:, None]
-        states, last = self.lstm(inputs, state)
+        states, last = run_recurrent(self.lstm, inputs, state)
         return self.read_state(self.dropout(states)) + self.read_word(inputs), last
 
     def log_prob(self, batch: Batch) -> Tensor:

@@ -134,9 +134,7 @@ def measure(
     weights = (tensor for learner in learners.values() for tensor in learner.parameters)
     finite = all(math.isfinite(record["value"]) for record in records)
     if not (finite and all(tensor.isfinite().all() for tensor in weights)):
-        raise DivergedError(
-            f"the weights or their validation score stopped being finite by step {step}"
-        )
+        raise DivergedError(f"the weights or their score stopped being finite by step {step}")
     return records
 
 

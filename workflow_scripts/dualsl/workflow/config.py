@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
 from pydantic import (
@@ -32,6 +32,7 @@ NAME = re.compile(r"[A-Za-z0-9][\w-]*")  # of experiments and variants, which be
 class Options(Strict):
     """The top-level keys. Any other one is an experiment's settings."""
 
+    format: Literal[1] = 1  # of config files
     preset: str
     experiments: Annotated[list[str], Listed, Field(min_length=1)]
     seeds: Annotated[list[NonNegativeInt], Listed, Field(min_length=1)]

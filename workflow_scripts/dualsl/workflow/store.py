@@ -16,7 +16,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from dualsl.files import digest_folder, digest_json, read_json, write_json
+from dualsl.files import digest_folder, digest_json, read_json, write_json, write_lines
 from dualsl.workflow.spec import Spec
 
 log = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ class Entry:
     def start(self) -> None:
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir()
+        write_lines(self.folder / "job.txt", [self.spec.name])  # for people
 
     def finish(self, **circumstances: Any) -> None:
         record = {"job": self.spec.name, "digest": digest_folder(self.draft), **self.causes}

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from dualsl.tasks.classification import Classifier
 from dualsl.text.embedding import Embedding
+from dualsl.text.recurrent import run_recurrent
 from dualsl.text.vocabulary import PAD
 from dualsl.training.dataset import Batch
 
@@ -35,7 +36,7 @@ class ReviewClassifier(Classifier):
         self.read_out = nn.Sequential(nn.Dropout(state_dropout), nn.Linear(hidden, classes))
 
     def logits(self, x: Tensor) -> Tensor:
-        states, _ = self.lstm(self.embedding_dropout(self.embedding(x)))
+        states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))
         padding = (x == PAD)[..., None]
         lengths = (~padding).sum(1)
         if self.pooling == "last":

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.text.embedding import Embedding
+from dualsl.text.recurrent import run_recurrent
 from dualsl.text.softmax import Softmax, previous_tokens, sequence_log_prob
 from dualsl.text.vocabulary import PAD
 
@@ -67,8 +68,8 @@ class RNNSearch(nn.Module):
         mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
         rows = torch.arange(len(source), device=source.device)[:, None]
         words = self.dropout(self.source_embedding(source))
-        onward, _ = self.forward_encoder(words)
-        backward, _ = self.backward_encoder(words[rows, mirror])
+        onward, _ = run_recurrent(self.forward_encoder, words)
+        backward, _ = run_recurrent(self.backward_encoder, words[rows, mirror])
         states = torch.cat([onward, backward[rows, mirror]], -1) * real[..., None]
         first = torch.tanh(self.first_state(states.sum(1) / lengths))
         keys = self.key(states)

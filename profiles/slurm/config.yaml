@@ -1,0 +1,12 @@
+# snakemake --profile profiles/slurm, after pip install '.[slurm]'. See docs/running.md.
+executor: slurm
+jobs: 50
+retries: 10       # a job that is pre-empted or out of time resumes from its checkpoint
+keep-going: true
+latency-wait: 60
+slurm-status-command: squeue  # works without an accounting database
+
+# Name your site's account and partition here, if it has no defaults:
+# default-resources:
+#   slurm_account: my-account
+#   slurm_partition: gpu

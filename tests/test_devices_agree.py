@@ -1,0 +1,71 @@
+"""Every task in bf16, and on CUDA where there is one, against fp32 on the CPU."""
+
+import json
+
+import pytest
+import torch
+from support import CPU, read_metrics, run_in_process, translation_data, translators
+
+from dualsl.training.dataset import Dataset
+from dualsl.training.learner import Learner
+from dualsl.training.loop import Run, train
+from dualsl.training.objectives import likelihood
+from dualsl.training.settings import Optimizer, Training
+
+NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+STEPS = {"training": {"max_steps": 3, "validations": 1, "batch_size": 8}}
+SMALL = {
+    "data": {"generated": {"train": 40, "valid": 10, "test": 10}},
+    **dict.fromkeys(["marginal", "primal", "dual", "dsl"], STEPS),
+}
+SETTINGS = {
+    "en-de": SMALL,
+    "sentiment": SMALL | {"judge": STEPS},
+    "images": SMALL
+    | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},
+}
+
+
+@pytest.mark.parametrize("experiment", SETTINGS)
+@pytest.mark.parametrize(
+    ("gpu", "precision"),
+    [
+        (0, "bf16"),
+        pytest.param(1, "fp32", marks=NEEDS_GPU),
+        pytest.param(1, "bf16", marks=NEEDS_GPU),
+    ],
+)
+def test_training_decoding_and_sampling(tmp_path, monkeypatch, experiment, gpu, precision):
+    likelihoods = []
+    for name, options in (("plain", (0, "fp32")), ("other", (gpu, precision))):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        settings = {"experiments": [experiment], experiment: SETTINGS[experiment], "extras": []}
+        plan = run_in_process(options[0], precision=options[1], sweep=[1], **settings)
+        metrics = read_metrics(".")
+        likelihoods.append(metrics[metrics["metric"].isin(["perplexity", "bpd"])]["value"].tolist())
+    joint = next(spec for spec in plan.specs.values() if spec.step == "dual")
+    record = json.loads((joint.output / "provenance.json").read_bytes())
+    assert (record["precision"], record["device"] != "cpu") == (precision, bool(gpu))
+    assert len(likelihoods[0]) >= 8
+    assert likelihoods[1] == pytest.approx(likelihoods[0], rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "devices", [pytest.param(pair, marks=NEEDS_GPU) for pair in (("cpu", "cuda"), ("cuda", "cpu"))]
+)
+def test_a_checkpoint_moves_between_devices(tmp_path, devices):
+    translation_data(tmp_path)
+
+    def weights_after(steps, device, folder):
+        data = Dataset(tmp_path, torch.device(device))
+        optimizer = Optimizer(name="sgd", rate=0.01, momentum=0.9, schedule="constant")
+        learner = Learner(translators(data)["primal"], optimizer)
+        training = Training(epochs=1, max_steps=steps, batch_size=5)
+        (tmp_path / folder).mkdir(exist_ok=True)
+        train({"primal": learner}, likelihood, data, training, Run(1, tmp_path / folder, 0))
+        return learner.model.to(CPU).state_dict()
+
+    weights_after(3, devices[0], "moved")
+    moved, whole = weights_after(6, devices[1], "moved"), weights_after(6, "cpu", "whole")
+    torch.testing.assert_close(moved, whole, atol=1e-3, rtol=0)
