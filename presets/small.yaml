@@ -51,3 +51,27 @@ sentiment:
     primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 100}
+
+images:
+  task: images
+  data: {corpus: cifar10, held_out: 2000}
+  marginal: &image_model
+    model: {blocks: 1, filters: 16, mixtures: 3, dropout: 0}
+    training: {epochs: 0.3, batch_size: 8}
+    optimizer: {rate: 0.02, betas: [0.9, 0.99], warmup: 90, clip: 1}
+  dual: *image_model
+  primal:
+    model: &resnet {depth: 8, padding: 1}
+    training: {epochs: 5.4, batch_size: 64, validations: 4}
+    optimizer: {rate: 0.01, warmup: 600, weight_decay: 0.05}
+  judge:
+    model: *resnet
+    training: {epochs: 2, batch_size: 64}
+    optimizer: {rate: 0.008, warmup: 225, weight_decay: 0.05}
+  dsl:
+    lambda_xy: 0.000095367431640625  # (30/3072)²
+    lambda_yx: 0.000000152587890625  # (1.2/3072)²
+    training: {epochs: 1, examples: 8000, batch_size: 32}
+    primal_optimizer: {rate: 0.0001, warmup: 25, clip: 1}
+    dual_optimizer: {rate: 0.001, betas: [0.9, 0.99], warmup: 25, clip: 1}
+  evaluation: {samples: 50}

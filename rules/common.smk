@@ -1,5 +1,6 @@
 """What the rules share. The plan (dualsl.workflow.plan) knows each job's settings and inputs."""
 
+import os
 import shlex
 
 from dualsl.workflow.messages import NOTICES
@@ -7,20 +8,29 @@ from dualsl.workflow.messages import NOTICES
 RESULTS = plan.results
 OPTIONS = plan.options
 
-# In the prefix, since Snakemake reruns a job whose command changes, and these must not count.
-shell.prefix(
-    "set -euo pipefail; "
-    + f"export PYTHONPATH={shlex.quote(str(HOME / 'workflow_scripts'))}${{{{PYTHONPATH:+:$PYTHONPATH}}}}; "
-    + f"export {NOTICES}={lifecycle.NOTICES}; "
-    + f"PYTHON={shlex.quote(sys.executable)}; "
-    + f"CHECKPOINT_SECONDS={OPTIONS['checkpoint_seconds']}; "
-)
+# Set before each command, since Snakemake reruns a job whose command changes.
+ENVIRONMENT = {
+    "PYTHON": sys.executable,
+    "PYTHONPATH": os.pathsep.join(
+        filter(None, [str(HOME / "workflow_scripts"), os.environ.get("PYTHONPATH")])
+    ),
+    "CHECKPOINT_SECONDS": OPTIONS["checkpoint_seconds"],
+    NOTICES: lifecycle.NOTICES,
+    # glibc would hand each step's activations back to the system, which slows a CPU by a quarter.
+    "MALLOC_TRIM_THRESHOLD_": 2**30,
+    "MALLOC_MMAP_THRESHOLD_": 2**30,
+}
+exports = shlex.join(f"{name}={value}" for name, value in ENVIRONMENT.items())
+shell.prefix("set -euo pipefail; export {exports}; ")
 
 STEP = 'exec "$PYTHON" -m dualsl.steps {input.spec:q}'
 DEVICE_STEP = (
     STEP + " --gpu {resources.gpu} --threads {threads} --checkpoint-seconds $CHECKPOINT_SECONDS"
 )
 DEVICE_JOB = {"gpu": 1, "mem_mb": OPTIONS["memory_mb"], "runtime": OPTIONS["minutes"]}
+
+# No training starts until all data has proved readable. Being ancient, it makes nothing stale.
+DATA_CHECKED = ancient(f"{RESULTS}/work/data-checked")
 
 
 wildcard_constraints:
@@ -38,10 +48,6 @@ def planned_inputs(rule_name):
         return {"spec": plan.spec_path(job), "needs": plan.needs(job)}
 
     return unpack(inputs)
-
-
-# No training starts until all data has proved readable. Being ancient, it makes nothing stale.
-DATA_CHECKED = ancient(f"{RESULTS}/work/data-checked")
 
 
 rule spec:

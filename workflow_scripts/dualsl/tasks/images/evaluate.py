@@ -1,0 +1,42 @@
+"""Error, bits per dimension overall and by class, and images drawn for each class."""
+
+from pathlib import Path
+
+import torch
+from PIL import Image
+
+from dualsl.tasks.classification import Classifier, evaluate_classifier, labels_of, recognised
+from dualsl.tasks.images import sampling
+from dualsl.tasks.images.marginals import ImageModel
+from dualsl.training.dataset import Dataset, Split
+from dualsl.training.model import Model, Outcome
+
+SAMPLES_AT_ONCE = 250
+
+
+def evaluate(model: Model, split: Split, data: Dataset, settings: dict) -> Outcome:
+    if isinstance(model, Classifier):
+        return evaluate_classifier(model, split, data)
+    log_probs, labels = model.score(split), labels_of(split)
+    metrics = {"bpd": model.summarise(log_probs, split)}
+    for label in labels.unique().tolist():
+        name = data.facts["classes"][label]
+        metrics[f"bpd_{name}"] = model.summarise(log_probs[labels == label], split)
+    return Outcome(log_probs, metrics)
+
+
+def sample(
+    model: ImageModel, judge: Classifier, data: Dataset, settings: dict, seed: int, stem: Path
+) -> float:
+    """Writes a sheet with a row for each class; returns how many the judge recognises, in per cent.
+
+    One seed gives every model the same noise.
+    """
+    classes, side = len(data.facts["classes"]), data.splits["train"].x.values.shape[-1]
+    labels = torch.arange(classes, device=data.device).repeat_interleave(settings["samples"])
+    noise = torch.Generator().manual_seed(seed)
+    parts = labels.split(SAMPLES_AT_ONCE)
+    images = torch.cat([sampling.sample(model.network, part, side, noise) for part in parts])
+    sheet = images.unflatten(0, (classes, -1)).permute(0, 3, 1, 4, 2).reshape(classes * side, -1, 3)
+    Image.fromarray(sheet.cpu().numpy()).save(f"{stem}.png")
+    return recognised(judge, images, labels)

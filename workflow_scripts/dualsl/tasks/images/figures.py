@@ -1,0 +1,38 @@
+"""Figure 2 and the λ curves."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+
+from dualsl.reporting.curves import Plot, lambda_curve, name_data
+from dualsl.reporting.results import Results
+
+SAMPLES_SHOWN = 5
+
+
+def figures(results: list[Results]) -> Iterator[Plot]:
+    for each in results:
+        yield samples(each)
+        yield lambda_curve(f"lambda_{each.name}", each)
+
+
+def samples(results: Results) -> Plot:
+    classes = results.facts["classes"]
+    arms = {arm: name for arm, name in results.arms_with_results().items() if arm != "control"}
+    figure = Figure(figsize=(5, 4.6), layout="compressed")
+    name_data(figure, results)
+    panels = figure.subplots(1, len(arms), sharey=True, squeeze=False)[0]
+    for panel, (arm, name) in zip(panels, arms.items(), strict=True):
+        sheet = imread(results.prediction_file(arm, "dual", "samples.png"))
+        side = len(sheet) // len(classes)
+        shown = sheet[:, : SAMPLES_SHOWN * side]
+        columns = shown.shape[1] // side
+        panel.imshow(shown, interpolation="none", extent=(0, columns, len(classes), 0))
+        panel.hlines(range(1, len(classes)), 0, columns, "white")
+        panel.vlines(range(1, columns), 0, len(classes), "white")
+        panel.set_yticks([row + 0.5 for row in range(len(classes))], classes)
+        panel.set(title=name, xticks=[], frame_on=False)
+        panel.tick_params(length=0)
+    caption = "The first samples of each class. Both generators draw from the same noise."
+    return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure)

@@ -1,0 +1,37 @@
+"""PixelCNN++ as the trainer sees it. Without classes, it is the marginal of images."""
+
+import math
+
+from torch import Tensor
+
+from dualsl.tasks.images.pixelcnn import PixelCNN
+from dualsl.training.dataset import Batch, Dataset, Split
+from dualsl.training.model import Model
+
+
+class ImageModel(Model):
+    """Never augments, so that the marginal and the generator see the same pixels."""
+
+    metric = "bpd"
+
+    def __init__(self, data: Dataset, settings: dict, classes: int) -> None:
+        super().__init__()
+        self.network = PixelCNN(**settings, classes=classes)
+        self.bpd_a_nat = 1 / (data.splits["train"].x.values[0].size * math.log(2))
+
+    def log_prob(self, batch: Batch) -> Tensor:
+        return self.network.log_prob(batch.x, batch.y)
+
+    def loss_scale(self, batch: Batch) -> float:
+        """The loss is in bits per dimension, as in the authors' code."""
+        return float(self.bpd_a_nat)
+
+    def summarise(self, log_probs: Tensor, split: Split) -> float:
+        return float(-log_probs.double().mean() * self.bpd_a_nat)
+
+    def initialise(self, batch: Batch) -> None:
+        self.network.initialise(batch.x, batch.y)
+
+
+def build(side: str, settings: dict, data: Dataset) -> Model:
+    return ImageModel(data, settings, classes=0)

@@ -1,0 +1,29 @@
+"""The primal model classifies an image, and the dual model draws one for a class."""
+
+from torch import Tensor
+
+from dualsl.tasks.classification import Classifier
+from dualsl.tasks.images.augment import augment
+from dualsl.tasks.images.marginals import ImageModel
+from dualsl.tasks.images.resnet import ResNet
+from dualsl.training.dataset import Dataset
+from dualsl.training.model import Model
+
+
+class ImageClassifier(Classifier):
+    """The only model whose input is augmented."""
+
+    def __init__(self, classes: int, depth: int, width: int, padding: int) -> None:
+        super().__init__()
+        self.network, self.padding = ResNet(depth, classes, width), padding
+
+    def logits(self, x: Tensor) -> Tensor:
+        logits: Tensor = self.network(augment(x, self.padding) if self.training else x)
+        return logits
+
+
+def build(role: str, settings: dict, data: Dataset) -> Model:
+    classes = len(data.facts["classes"])
+    if role == "dual":
+        return ImageModel(data, settings, classes)
+    return ImageClassifier(classes, **settings)
