@@ -10,11 +10,12 @@ from dualsl.reporting.table import MISSING, Cell, Number, Table
 from dualsl.workflow.runs import COLD_STARTS
 
 DIVERGED = "diverged"
+SCALE = "λ / base λ"
 ROLES = ("primal", "dual")
 HOW_TO_READ = (
     "The control trains exactly as DSL does, with λ = 0, so Δ control is what duality adds."
     " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
-    " λ is a multiple of the base λ, chosen on validation."
+    " λ is chosen on validation data."
 )
 
 
@@ -30,7 +31,7 @@ def style_of(metric: str) -> str:
 
 def gain(metric: str, ours: pd.Series, theirs: pd.Series) -> Cell:
     """Paired by seed."""
-    return summary(merit(metric, 1) * (ours - theirs).dropna() + 0.0, "+" + style_of(metric))
+    return summary(merit(metric, 1) * (ours - theirs).dropna(), "+z" + style_of(metric))
 
 
 def printed(value: float | None) -> Cell:
@@ -65,7 +66,7 @@ def comparison(
                 results.paper.get("data", MISSING),
             ]
         )
-    header = ["Model", *ARMS.values(), "Δ baseline", "Δ control", "λ"]
+    header = ["Model", *ARMS.values(), "Δ baseline", "Δ control", SCALE]
     header += ["Paper baseline", "Paper DSL", "Paper's data"]
     data = data_notes(results for _, results, _ in lines)
     return Table(name, title, header, rows, [*data, *notes, HOW_TO_READ])
@@ -106,7 +107,7 @@ def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, 
         error = each.values("baseline", "judge", "error", "valid").iloc[0]
         notes.append(
             f"Recognised: how many of {samples:,} samples get the label that was asked for from a"
-            f" classifier that no arm uses. Its error on real validation data is {error:.2f}%."
+            f" classifier that no arm uses. Its error on validation data is {error:.2f}%."
         )
     return Table(name, "Further metrics on test data", ["Metric", *ARMS.values()], rows, notes)
 
@@ -126,7 +127,7 @@ def sweep(results: Results) -> Table:
         ]
         chosen = " (selected)" if scale == results.selected_scale() else ""
         rows.append([ARMS[arm] + chosen, Number(scale, style="g"), *values])
-    header = ["Arm", "λ", *(model_label(results, role) for role in ROLES), "Duality loss"]
+    header = ["Arm", SCALE, *(model_label(results, role) for role in ROLES), "Duality loss"]
     title = f"The λ sweep of {results.name}, on validation data"
     return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))
 

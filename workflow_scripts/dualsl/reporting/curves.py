@@ -72,7 +72,7 @@ def lambda_curve(name: str, results: Results) -> Plot:
                 draw(panel, rows["lambda_scale"].map(place), rows["value"], arm, label)
         panel.set_xticks(range(len(scales)), ticks)
         panel.set_xlim(-0.3, len(scales) - 0.7)
-        panel.set_xlabel("λ" if absolute else "λ, as a multiple of the base λ")
+        panel.set_xlabel("λ" if absolute else "λ / base λ")
         panel.set_ylabel(f"Validation {METRICS[metric]}")
     add_legend(figure)
     return Plot(name, f"Validation results against λ. {results.data_note()}", figure)

@@ -58,7 +58,7 @@ class Results:
         """The label, with whatever tells these results from the others in a table."""
         several = len({each.about["name"] for each in among}) > 1
         own = self.name if several else self.variant
-        return f"{label} ({own})" if own else label
+        return f"{label}, {own}" if own else label
 
     def where(self, **keys: object) -> pd.DataFrame:
         rows = self.rows
