@@ -29,6 +29,7 @@ sentiment:
     training: *until_stalled
     primal_optimizer: &sgd {name: sgd, rate: 0.2, clip: 5, schedule: plateau, factor: 0.1, max_decays: 1}
     dual_optimizer: *sgd
+  cold_start: *until_stalled
   evaluation: {samples: 1000, length: 300}
 
 images:
@@ -56,3 +57,4 @@ images:
     training: *resnet_steps
     primal_optimizer: *resnet_sgd
     dual_optimizer: {<<: *pixelcnn_adam, rate: 0.0005}
+  cold_start: *resnet_steps

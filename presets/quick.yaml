@@ -26,6 +26,7 @@ en-de: &translation
     primal_optimizer: &continued {rate: 0.01, warmup: 5, clip: 5}
     dual_optimizer: *continued
     test_curve: true
+  cold_start: {epochs: 5, batch_size: 64, validations: 2}
   evaluation: {beam: 4}
 
 en-fr:
@@ -52,7 +53,7 @@ sentiment:
     training: {epochs: 1.5, batch_size: 64, validations: 2}
     primal_optimizer: *continued
     dual_optimizer: *continued
-  cold_start: {epochs: 3, batch_size: 64, validations: 2}
+  cold_start: {epochs: 4, batch_size: 64, validations: 2}
   evaluation: {samples: 100, length: 30, temperature: 1}
 
 images:
@@ -77,4 +78,5 @@ images:
     training: {epochs: 0.5, batch_size: 32}
     primal_optimizer: &continued_gently {rate: 0.003, warmup: 5, clip: 1}
     dual_optimizer: *continued_gently
+  cold_start: {epochs: 3, batch_size: 32}
   evaluation: {samples: 10}

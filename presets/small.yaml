@@ -22,6 +22,7 @@ en-de: &translation
     primal_optimizer: &continued {rate: 0.001, warmup: 50, clip: 5, weight_decay: 0.05}
     dual_optimizer: *continued
     test_curve: true
+  cold_start: {epochs: 7, batch_size: 64, validations: 7}
   evaluation: {beam: 5}
 
 en-fr:
@@ -50,6 +51,7 @@ sentiment:
     training: {epochs: 1, batch_size: 32, validations: 2}
     primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
+  cold_start: {epochs: 2, batch_size: 32, validations: 2}
   evaluation: {samples: 500, length: 100}
 
 images:
@@ -74,4 +76,5 @@ images:
     training: {epochs: 1, examples: 8000, batch_size: 32}
     primal_optimizer: {rate: 0.0001, warmup: 25, clip: 1}
     dual_optimizer: {rate: 0.001, betas: [0.9, 0.99], warmup: 25, clip: 1}
+  cold_start: {epochs: 5.4, batch_size: 64, validations: 4}
   evaluation: {samples: 50}

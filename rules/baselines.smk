@@ -7,7 +7,7 @@ rule baseline:
         folder("baseline"),
     threads: OPTIONS["threads"]
     resources:
-        **DEVICE_JOB,
+        **TRAINING_JOB,
     priority: 30
     message:
         "train baseline {wildcards.experiment} {wildcards.run}"

@@ -17,8 +17,8 @@ ENVIRONMENT = {
     "CHECKPOINT_SECONDS": OPTIONS["checkpoint_seconds"],
     NOTICES: lifecycle.NOTICES,
     # glibc would hand each step's activations back to the system, which slows a CPU by a quarter.
-    "MALLOC_TRIM_THRESHOLD_": 2**30,
-    "MALLOC_MMAP_THRESHOLD_": 2**30,
+    "MALLOC_TRIM_THRESHOLD_": 2**29,
+    "MALLOC_MMAP_THRESHOLD_": 2**25,
 }
 exports = shlex.join(f"{name}={value}" for name, value in ENVIRONMENT.items())
 shell.prefix("set -euo pipefail; export {exports}; ")
@@ -27,7 +27,8 @@ STEP = 'exec "$PYTHON" -m dualsl.steps {input.spec:q}'
 DEVICE_STEP = (
     STEP + " --gpu {resources.gpu} --threads {threads} --checkpoint-seconds $CHECKPOINT_SECONDS"
 )
-DEVICE_JOB = {"gpu": 1, "mem_mb": OPTIONS["memory_mb"], "runtime": OPTIONS["minutes"]}
+TRAINING_JOB = {"gpu": 1, "mem_mb": OPTIONS["memory_mb"], "runtime": OPTIONS["minutes"]}
+INFERENCE_JOB = {**TRAINING_JOB, "runtime": max(10, OPTIONS["minutes"] // 4)}
 
 # No training starts until all data has proved readable. Being ancient, it makes nothing stale.
 DATA_CHECKED = ancient(f"{RESULTS}/work/data-checked")

@@ -7,7 +7,7 @@ rule dual:
         folder("dual"),
     threads: OPTIONS["threads"]
     resources:
-        **DEVICE_JOB,
+        **TRAINING_JOB,
     priority: 20
     message:
         "train {wildcards.experiment} {wildcards.run}"

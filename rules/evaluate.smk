@@ -6,7 +6,7 @@ rule evaluate:
         folder("evaluate"),
     threads: OPTIONS["threads"]
     resources:
-        **DEVICE_JOB,
+        **INFERENCE_JOB,
     priority: 10
     message:
         "evaluate {wildcards.experiment} {wildcards.run}"

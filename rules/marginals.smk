@@ -7,7 +7,7 @@ rule marginal:
         folder("marginal"),
     threads: OPTIONS["threads"]
     resources:
-        **DEVICE_JOB,
+        **TRAINING_JOB,
     priority: 40
     message:
         "train marginal {wildcards.experiment} {wildcards.run}"
@@ -23,7 +23,7 @@ rule score:
         folder("score"),
     threads: OPTIONS["threads"]
     resources:
-        **DEVICE_JOB,
+        **INFERENCE_JOB,
     priority: 40
     message:
         "score {wildcards.experiment} {wildcards.run}"

@@ -62,7 +62,8 @@ def run_in_process(gpu=0, until=None, **overrides):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(plan.spec_text(name))
     for name, spec in plan.specs.items():  # each comes after those that it needs
-        run_job(spec, parse_arguments([plan.spec_path(name), "--gpu", str(gpu)]))
+        options = [f"--gpu={gpu}", f"--checkpoint-seconds={plan.options['checkpoint_seconds']}"]
+        run_job(spec, parse_arguments([plan.spec_path(name), *options]))
         if name == until:
             break
     return plan

@@ -4,13 +4,13 @@ import json
 
 import pytest
 import torch
-from support import CPU, read_metrics, run_in_process, translation_data, translators
 
 from dualsl.training.dataset import Dataset
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
 from dualsl.training.objectives import likelihood
 from dualsl.training.settings import Optimizer, Training
+from support import CPU, read_metrics, run_in_process, translation_data, translators
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 STEPS = {"training": {"max_steps": 3, "validations": 1, "batch_size": 8}}

@@ -1,7 +1,6 @@
 import pytest
 import torch
 
-from dualsl.errors import UserError
 from dualsl.tasks.images.resnet import ResNet
 
 
@@ -16,9 +15,3 @@ def test_logits_do_not_depend_on_the_batch_size(side):
     images = torch.randint(256, (10, 3, side, side), dtype=torch.uint8)
     assert model(images).shape == (10, 3)
     torch.testing.assert_close(torch.cat([model(part) for part in images.split(3)]), model(images))
-
-
-@pytest.mark.parametrize("depth", [2, 9, 18])
-def test_other_depths_are_refused(depth):
-    with pytest.raises(UserError, match=rf"depth {depth}.*6n \+ 2"):
-        ResNet(depth, 10)

@@ -51,7 +51,7 @@ def test_updates_equal_torchs_optimisers(settings, kind, options):
     ("settings", "rates"),
     [
         ({"warmup": 2}, [0.5, 1, 1, 0.75, 0.5, 0.25]),
-        ({"schedule": "exponential"}, [1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32]),
+        ({"schedule": "exponential", "factor": 0.9}, [1, 0.9, 0.81, 0.729, 0.6561, 0.59049]),
         (
             {"schedule": "milestones", "milestones": [3, 5], "factor": 0.1}
             | {"warmup": 1, "warmup_rate": 0.2},

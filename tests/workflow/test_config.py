@@ -16,6 +16,9 @@ from support import ROOT, configured
         ({"en-de": {"primal": {"model": {"hidden": 0}}}}, r"en-de.primal.model.hidden: .* not 0"),
         ({"en-de": {"task": "translate"}}, "Did you mean 'translation'"),
         ({"en-de": 3}, "en-de must hold"),
+        ({"en-de": {"dual": {"optimizer": {"momentum": 0.9}}}}, "needs `name: sgd`"),
+        ({"en-de": {"dual": {"optimizer": {"schedule": "exponential"}}}}, "at every step"),
+        ({"images": {"primal": {"model": {"depth": 18}}}}, r"depth: must be 6n \+ 2"),
         ({"sweep": [-1]}, "sweep.0: .*greater than or equal to 0"),
         ({"sweep": ["nan"]}, "finite"),
         ({"sweep": []}, "at least one"),
@@ -54,6 +57,11 @@ def test_layers_merge_key_by_key(tmp_path):
     assert ours.primal.optimizer == theirs.primal.optimizer.model_copy(update={"rate": 0.0001})
     assert ours.dual == theirs.dual
     assert config.experiments["en-fr"] == preset.experiments["en-fr"]
+
+
+def test_null_on_the_command_line_unsets():
+    config = configured(seeds="null", images={"variants": {"resnet14": "null"}})
+    assert (config.options.seeds, list(config.experiments["images"].variants)) == ([1], ["resnet8"])
 
 
 def test_spellings_of_one_lambda_are_one_job():

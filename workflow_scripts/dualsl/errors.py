@@ -14,6 +14,6 @@ class DivergedError(UserError):
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """A message that offers the nearest right name."""
-    names = list(known)
+    names = list(map(str, known))
     nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0)[0]
     return f"unknown {kind} '{name}'. Did you mean '{nearest}'? The choices: {', '.join(names)}."

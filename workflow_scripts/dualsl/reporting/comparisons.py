@@ -7,11 +7,10 @@ import pandas as pd
 from dualsl.metrics import merit
 from dualsl.reporting.results import ARMS, METRICS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
-from dualsl.workflow.runs import COLD_STARTS
+from dualsl.workflow.runs import COLD_STARTS, ROLES
 
 DIVERGED = "diverged"
 SCALE = "λ / base λ"
-ROLES = ("primal", "dual")
 HOW_TO_READ = (
     "The control trains exactly as DSL does, with λ = 0, so Δ control is what duality adds."
     " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
@@ -152,6 +151,11 @@ def cold_starts(results: Results) -> Table:
     header = ["Untrained at the start", "Model", *ARMS.values(), "Δ control", "Paper DSL"]
     note = (
         "Each start has its own control, with λ = 0; DSL uses the base λ. A positive Δ is better."
+    )
+    epochs = results.about["epochs"]
+    note += (
+        f" Most epochs: {epochs['cold_start']:g} for these runs, {epochs['primal']:g} and"
+        f" {epochs['dual']:g} for the two baselines."
     )
     if results.paper:
         note += f" The paper's data: {results.paper['data']}."

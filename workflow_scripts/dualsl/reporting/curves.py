@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dualsl.reporting.results import ARMS, METRICS, Results
+from dualsl.workflow.runs import ROLES
 
-ROLES = ("primal", "dual")
 COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
 MARKERS = {"control": "s", "dsl": "o"}
 

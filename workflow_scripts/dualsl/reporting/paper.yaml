@@ -12,12 +12,12 @@ en-de:
   dual: {bleu: [20.69, 20.81]}
   marginal_x: 101.44
   marginal_y: 90.54
-images/resnet32:  # Table 4 and section 4.3, which gives no bpd after DSL for this variant
-  data: CIFAR-10
+images:  # Table 4 and section 4.3, which gives no bpd after DSL with ResNet-32
+  data: CIFAR-10, ResNet-32
   primal: {error: [7.51, 6.82]}
   dual: {bpd: [2.94, null]}
 images/resnet110:
-  data: CIFAR-10
+  data: CIFAR-10, ResNet-110
   primal: {error: [6.43, 5.40]}
   dual: {bpd: [2.94, 2.93]}
 sentiment:  # Table 5 and sections 5.1 and 5.3

@@ -46,7 +46,8 @@ class Results:
     def paper(self) -> dict[str, Any]:
         """The paper's figures for the like experiment, if it has one."""
         task = "-".join(self.facts.get("languages", {}).values()) or self.about["task"]
-        return dict(paper_figures().get("/".join(filter(None, [task, self.variant])), {}))
+        figures = paper_figures()
+        return dict(figures.get(f"{task}/{self.variant}") or figures.get(task, {}))
 
     def model_name(self, role: str) -> str:
         if languages := self.facts.get("languages"):

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from dualsl.metrics import merit
+from dualsl.workflow.runs import ROLES
 
 
 def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
@@ -23,7 +24,5 @@ def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
 def rank(valid: pd.DataFrame, headline: dict[str, str]) -> tuple[float, ...]:
     """Means over seeds. Models with one metric count equally; otherwise the primal decides."""
     means = valid.groupby(["model", "metric"])["value"].mean()
-    primal, dual = (
-        merit(headline[role], means[role, headline[role]]) for role in ("primal", "dual")
-    )
+    primal, dual = (merit(headline[role], means[role, headline[role]]) for role in ROLES)
     return (primal + dual,) if headline["primal"] == headline["dual"] else (primal, dual)

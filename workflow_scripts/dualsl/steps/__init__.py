@@ -1,1 +1,1 @@
-"""One entry point for each rule: `python -m dualsl.steps STEP SPEC`."""
+"""One entry point for each rule: `python -m dualsl.steps SPEC`."""

@@ -12,7 +12,9 @@ from datetime import timedelta
 from pathlib import Path
 from types import ModuleType
 
+from dualsl.errors import UserError
 from dualsl.steps.job import Job
+from dualsl.workflow.fingerprint import fingerprint
 from dualsl.workflow.messages import reporting_errors
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.store import Entry
@@ -24,7 +26,8 @@ REPORTS = ("collect", "tables", "figures", "report")  # cheap, so never stored
 
 def main() -> None:
     arguments = parse_arguments(sys.argv[1:])
-    spec = Spec.read(arguments.spec)
+    with reporting_errors("spec"):
+        spec = Spec.read(arguments.spec)
     with reporting_errors(spec.name, Path(spec.results, "logs", f"{spec.name}.log")):
         run_job(spec, arguments)
 
@@ -53,10 +56,9 @@ def lead(spec: Spec, arguments: argparse.Namespace) -> None:
         if agree(entry.is_finished()):
             log.info("restored from %s", entry.folder)
         else:
-            started = time.monotonic()
             entry.start()
             job = run_step(entry, entry.draft, arguments)
-            seconds = round(job.earlier_seconds + time.monotonic() - started, 1)
+            seconds = round(time.monotonic() - job.started, 1)
             entry.finish(seconds=seconds, threads=job.threads, **job.circumstances)
         # A job that outlived its workflow must not overwrite what a newer spec asks for.
         if arguments.spec.exists():
@@ -82,7 +84,7 @@ def agree(finished: bool) -> bool:
     # The others wait while the first process validates.
     torch.distributed.init_process_group(backend, timeout=timedelta(hours=6))
     if processes.rank() > 0:
-        log.setLevel(logging.CRITICAL)
+        log.setLevel(logging.ERROR)
     return processes.from_first(finished)
 
 
@@ -101,10 +103,12 @@ def run_step(entry: Entry, folder: Path, arguments: argparse.Namespace) -> Job:
 
 def load_step(spec: Spec) -> ModuleType:
     gc.disable()  # collecting during and after torch's import costs half a second
-    module = importlib.import_module(f"dualsl.steps.{spec.step}")
+    step, *_ = [importlib.import_module(module) for module in spec.modules]
     gc.freeze()
     gc.enable()
-    return module
+    if fingerprint(spec.modules) != spec.code:
+        raise UserError("the code has changed since this run began. Run the workflow again.")
+    return step
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What a step is handed."""
 
 import importlib
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
@@ -19,7 +20,7 @@ class Job:
     checkpoint_seconds: float
 
     # For the result's provenance, filled in by the step.
-    earlier_seconds: float = 0
+    started: float = field(default_factory=time.monotonic)  # moved to count only time at work
     circumstances: dict[str, Any] = field(default_factory=dict)
 
     def task_module(self, name: str) -> ModuleType:

@@ -43,7 +43,7 @@ def fit(job: Job, data: Dataset, objective: Objective) -> None:
     watched = settings.get("watched", ())
     run = Run(settings["seed"], job.checkpoints, job.checkpoint_seconds, bf16, watched)
     history = train(learners, objective, data, Training(**settings["training"]), run)
-    job.earlier_seconds = run.earlier_seconds
+    job.started -= run.earlier_seconds
     for role, learner in learners.items():
         weights = save(learner.best_weights, metadata={"dualsl_format": str(FORMAT)})
         (job.folder / f"{role}.safetensors").write_bytes(weights)

@@ -43,6 +43,7 @@ def load(folder: Path) -> dict[str, Any] | None:
             check_format(path, state["format"])
             return state
         log.warning("%s is damaged: going back to the checkpoint before it", path)
+        path.unlink(missing_ok=True)
     return None
 
 
@@ -50,5 +51,5 @@ def is_whole(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
-    except (zipfile.BadZipFile, EOFError, ValueError, NotImplementedError):
+    except (zipfile.BadZipFile, FileNotFoundError, EOFError, ValueError, NotImplementedError):
         return False

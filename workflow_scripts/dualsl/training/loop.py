@@ -96,7 +96,7 @@ def train(
                 last_saved = time.monotonic()
             if stopping:
                 log.info("stopped at step %d; the same command resumes from there", step)
-                raise SystemExit(128 + stops[0])
+                raise SystemExit(128 + max(stops, default=signal.SIGTERM))
     return history
 
 

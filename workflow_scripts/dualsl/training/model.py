@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -45,8 +46,11 @@ class Model(nn.Module):
     def collect(self, function: Callable[[Batch], Tensor], batches: Iterable[Batch]) -> Tensor:
         """`function` of each example in evaluation mode, put back in the data's order."""
         self.eval()
-        rows, values = zip(*((batch.rows, function(batch)) for batch in batches), strict=True)
-        return torch.cat(values)[torch.cat(rows).argsort()].cpu()
+        # As lists: small tensors kept between large ones would fragment the heap by gigabytes.
+        values: dict[int, Any] = {}
+        for batch in batches:
+            values.update(zip(batch.rows.tolist(), function(batch).tolist(), strict=True))
+        return torch.tensor([values[row] for row in range(len(values))])
 
 
 @dataclass

@@ -5,7 +5,6 @@ import time
 from datetime import timedelta
 from typing import Any
 
-import torch
 from torch import Tensor
 
 log = logging.getLogger(__name__)
@@ -16,15 +15,16 @@ SECONDS_BETWEEN_LINES = 20
 class Progress:
     def __init__(self, roles: list[str], first_step: int, steps: int) -> None:
         self.roles, self.first_step, self.steps = roles, first_step, steps
-        self.losses: list[Tensor] = []
+        self.total: Tensor | float = 0.0
+        self.last_step = first_step
         self.started = self.last_line = time.monotonic()
 
     def advance(self, step: int, losses: Tensor, history: list[dict[str, Any]]) -> None:
         """Takes each model's loss at this step. A line shows the mean since the line before."""
-        self.losses.append(losses)
+        self.total = total = losses + self.total
         if step < self.steps and time.monotonic() - self.last_line < SECONDS_BETWEEN_LINES:
             return
-        means, self.losses = torch.stack(self.losses).mean(0).tolist(), []
+        means = (total / (step - self.last_step)).tolist()
         latest = {
             record["model"]: f" (valid {record['metric']} {record['value']:.2f})"
             for record in history
@@ -34,7 +34,7 @@ class Progress:
             f"{role} loss {loss:.3g}{latest.get(role, '')}"
             for role, loss in zip(self.roles, means, strict=True)
         )
-        self.last_line = time.monotonic()
+        self.total, self.last_step, self.last_line = 0.0, step, time.monotonic()
         seconds_a_step = (self.last_line - self.started) / (step - self.first_step)
         left = timedelta(seconds=round(seconds_a_step * (self.steps - step)))
         log.info("step %d/%d, %s, %s left", step, self.steps, figures, left)

@@ -1,6 +1,6 @@
 """Settings of the training loop. Free of torch, since the workflow checks them too."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -63,3 +63,18 @@ class Optimizer(Strict):
     patience: PositiveInt = 3  # validations without a new best that make a stall
     max_decays: NonNegativeInt | None = None
     freeze_embeddings: bool = False  # once lowering the rate has stopped helping
+
+    @model_validator(mode="after")
+    def check_combination(self) -> Self:
+        """Refuses settings that would be ignored, or would stop learning at once."""
+        if self.momentum and self.name != "sgd":
+            raise ValueError("`momentum` needs `name: sgd`.")
+        if self.nesterov and not self.momentum:
+            raise ValueError("`nesterov` needs `momentum`.")
+        if bool(self.milestones) != (self.schedule == "milestones"):
+            raise ValueError("`milestones` and `schedule: milestones` go together.")
+        if self.freeze_embeddings and self.schedule != "plateau":
+            raise ValueError("`freeze_embeddings` needs `schedule: plateau`.")
+        if self.schedule == "exponential" and self.factor < 0.9:
+            raise ValueError("`exponential` applies `factor` at every step: set it to 0.9 or more.")
+        return self

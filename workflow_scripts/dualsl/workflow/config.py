@@ -55,7 +55,7 @@ class Config:
 
 def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any]) -> Config:
     """Later files win over earlier ones, `overrides` over all, and null leaves the preset's."""
-    layers = [*(read_yaml(path) for path in files if path.exists()), overrides]
+    layers = [*(read_yaml(path) for path in files if path.exists()), with_nulls(overrides)]
     given = reduce(merge, ({k: v for k, v in layer.items() if v is not None} for layer in layers))
     available = sorted(path.stem for path in presets.glob("*.yaml"))
     if given.setdefault("preset", "quick") not in available:
@@ -83,6 +83,13 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
             raise UserError(f"config: experiments: {unknown(kind, name, blocks)}")
     experiments = {name: check_experiment(name, block) for name, block in blocks.items()}
     return Config(options, {name: experiments[name] for name in options.experiments})
+
+
+def with_nulls(value: Any) -> Any:
+    """`--config` hands null over as text."""
+    if isinstance(value, dict):
+        return {key: with_nulls(each) for key, each in value.items()}
+    return None if value == "null" else value
 
 
 def check_experiment(name: str, block: dict[str, Any]) -> Experiment:

@@ -79,7 +79,7 @@ class Experiment(Strict):
     judge: Stage | None = None  # an independent classifier, which labels generated samples
     variants: dict[str, Stage] = {}  # primal models that share the marginals and the dual baseline
     dsl: Dsl
-    cold_start: Training | None = None  # replaces dsl.training where a model starts untrained
+    cold_start: Training  # replaces dsl.training where a model starts untrained
     evaluation: Strict
     extras: Extras = []
 

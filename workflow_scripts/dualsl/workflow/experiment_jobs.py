@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
+from dualsl.training.settings import Training
 from dualsl.workflow.config import Options
 from dualsl.workflow.experiment import Experiment, Stage
 from dualsl.workflow.fingerprint import fingerprint
-from dualsl.workflow.runs import Run, join, list_runs
+from dualsl.workflow.runs import ROLES, Run, join, list_runs
 from dualsl.workflow.sources import RawData
 from dualsl.workflow.spec import Spec
-
-ROLES = ("primal", "dual")
 
 
 def seed_for(purpose: str, seed: int) -> int:
@@ -44,9 +43,15 @@ class ExperimentJobs:
         task = f"dualsl.tasks.{self.experiment.task}"
         name = f"{self.name}/{job}"
         if name not in self.specs:
-            code = fingerprint([f"dualsl.steps.{step}", *(f"{task}.{each}" for each in modules)])
+            modules = [f"dualsl.steps.{step}", *(f"{task}.{each}" for each in modules)]
             self.specs[name] = Spec(
-                name, self.results, step, code, {"task": task, **settings}, needs
+                name,
+                self.results,
+                step,
+                modules,
+                fingerprint(modules),
+                {"task": task, **settings},
+                needs,
             )
         return name
 
@@ -76,13 +81,16 @@ class ExperimentJobs:
             needs[role] = self.train_alone(
                 f"marginal/{side}", "marginals", role, experiment.marginal, seed=0
             )
-        joint = [experiment.dsl.training, experiment.cold_start or experiment.dsl.training]
-        limits = [training.examples or 0 for training in joint]
+        limits = [self.joint_training(run).examples or 0 for run in self.runs]
         settings = {
             "model": experiment.marginal.model.model_dump(mode="json"),
             "examples": max(limits) if all(limits) else None,
         }
         return self.add("score/marginals", "score", ["marginals"], settings, needs)
+
+    def joint_training(self, run: Run) -> Training:
+        experiment = self.experiment
+        return experiment.cold_start if run.cold else experiment.dsl.training
 
     def joint(self, run: Run) -> str:
         """A control or a DSL run. The two differ in nothing but λ."""
@@ -94,9 +102,8 @@ class ExperimentJobs:
                 needs[role] = self.baseline(role, run.variant, run.seed)
                 stage = stage.model_copy(update={"optimizer": getattr(dsl, f"{role}_optimizer")})
             learners[role] = stage.model_dump(mode="json", exclude={"training"})
-        training = (run.cold and self.experiment.cold_start) or dsl.training
         settings: dict[str, Any] = {
-            "training": training.model_dump(mode="json"),
+            "training": self.joint_training(run).model_dump(mode="json"),
             "learners": learners,
             "seed": seed_for("joint", run.seed),
             "precision": self.options.precision,
@@ -152,4 +159,6 @@ class ExperimentJobs:
             "lambda_xy": experiment.dsl.lambda_xy,
             "lambda_yx": experiment.dsl.lambda_yx,
             "evaluation": experiment.evaluation.model_dump(mode="json"),
+            "epochs": {role: getattr(experiment, role).training.epochs for role in ROLES}
+            | {"cold_start": experiment.cold_start.epochs},
         }

@@ -9,10 +9,12 @@ from typing import Any
 from dualsl.files import digest_file, digest_json
 
 ROOT = Path(__file__).parents[2]
+# These only word messages, so editing them must not retrain anything.
+WORDING = {"dualsl.errors", "dualsl.training.progress", "dualsl.workflow.messages"}
 
 
 def fingerprint(modules: Iterable[str]) -> str:
-    return digest_json({name: inspect(name)[0] for name in imported_by(modules)})
+    return digest_json({name: inspect(name)[0] for name in imported_by(modules) - WORDING})
 
 
 def imported_by(modules: Iterable[str]) -> set[str]:

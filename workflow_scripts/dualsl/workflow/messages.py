@@ -13,8 +13,9 @@ log = logging.getLogger("dualsl")
 
 NOTICES = "DUALSL_NOTICES"  # names a folder that the jobs of one workflow run share
 OUT_OF_MEMORY = (
-    "out of memory. Raise `training.micro_batches`, which gives the same updates in less memory,"
-    " or lower `training.batch_size` or `training.batch_tokens`."
+    "out of memory. In training, raise that stage's `training.micro_batches`, which starts it again"
+    " with the same updates in less memory. In evaluation, lower `evaluation.samples` or"
+    " `evaluation.beam`. On a cluster, raise `memory_mb`."
 )
 
 
@@ -43,7 +44,7 @@ def reporting_errors(job: str, log_file: Path | None = None) -> Iterator[None]:
         if log_file:
             log_file.parent.mkdir(parents=True, exist_ok=True)
             handlers.append(logging.FileHandler(log_file, encoding="utf-8"))
-        logging.basicConfig(format=f"{job}: %(message)s", handlers=handlers)
+        logging.basicConfig(format=f"{job}: %(message)s", handlers=handlers, force=True)
         logging.raiseExceptions = False
         log.setLevel(logging.INFO)
         yield
@@ -62,7 +63,7 @@ def explain(error: Exception) -> str | None:
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError):
-        return f"{error}. Put that right and run the same command again; no work is lost."
+        return f"{error}. Put that right, and run the same command again."
     signs = ("out of memory", "can't allocate memory")
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
         return OUT_OF_MEMORY

@@ -64,8 +64,8 @@ def make_plan(config: Config) -> Plan:
     tasks = sorted({experiment.task for experiment in config.experiments.values()})
     for step, module in REPORTS.items():
         modules = [f"dualsl.tasks.{task}.{module}" for task in tasks if module]
-        code = fingerprint([f"dualsl.steps.{step}", *modules])
-        spec = plan.specs[step] = Spec(step, plan.results, step, code, {})
+        modules.insert(0, f"dualsl.steps.{step}")
+        spec = plan.specs[step] = Spec(step, plan.results, step, modules, fingerprint(modules), {})
         if step == "collect":
             spec.settings, spec.needs = (
                 {"preset": options.preset, "experiments": summaries},

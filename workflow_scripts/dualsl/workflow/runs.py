@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-COLD_STARTS = {"cold_primal": ("primal",), "cold_dual": ("dual",), "cold_both": ("primal", "dual")}
+ROLES = ("primal", "dual")
+COLD_STARTS = {"cold_primal": ("primal",), "cold_dual": ("dual",), "cold_both": ROLES}
 
 
 @dataclass(frozen=True)

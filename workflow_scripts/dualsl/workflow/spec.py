@@ -12,7 +12,8 @@ class Spec:
     name: str  # EXPERIMENT/RULE/RUN
     results: str  # the preset's folder
     step: str  # the module of `dualsl.steps` that does the job
-    code: str  # a fingerprint of the modules that it runs
+    modules: list[str]  # the step and the task's modules that it calls
+    code: str  # their fingerprint
     settings: dict[str, Any]
     needs: dict[str, str] = field(default_factory=dict)  # what it calls each input → a job's name
     files: dict[str, str] = field(default_factory=dict)  # raw data, by path

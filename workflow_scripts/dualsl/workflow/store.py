@@ -10,12 +10,13 @@ import platform
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from dualsl.errors import UserError
 from dualsl.files import digest_folder, digest_json, read_json, write_json, write_lines
 from dualsl.workflow.spec import Spec
 
@@ -50,26 +51,37 @@ class Entry:
     def is_finished(self) -> bool:
         return self.result.exists()
 
+    def check_inputs(self) -> None:
+        """A job that outlives its workflow may find that a later run has replaced its inputs."""
+        if Entry(self.spec).folder != self.folder:
+            self.drop_checkpoints()
+            raise UserError("its inputs changed while it ran, so its result was not kept.")
+
+    def drop_checkpoints(self) -> None:
+        for checkpoint in self.folder.glob("step-*.pt"):
+            checkpoint.unlink()
+
     def start(self) -> None:
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir()
         write_lines(self.folder / "job.txt", [self.spec.name])  # for people
 
     def finish(self, **circumstances: Any) -> None:
+        self.check_inputs()
         record = {"job": self.spec.name, "digest": digest_folder(self.draft), **self.causes}
         versions = {"python": platform.python_version()} | {
-            name: version(name) for name in LIBRARIES
+            name: found.version for name in LIBRARIES for found in distributions(name=name)
         }
         write_json(self.draft / RECORD, record | circumstances | {"versions": versions})
         for path in self.draft.iterdir():
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         self.draft.rename(self.result)
-        for checkpoint in self.folder.glob("step-*.pt"):
-            checkpoint.unlink()
+        self.drop_checkpoints()
 
     def publish(self) -> None:
         """By rename, so that no part of a result is ever taken for the whole."""
+        self.check_inputs()
         shutil.rmtree(self.draft, ignore_errors=True)
         shutil.copytree(self.result, self.draft, copy_function=shutil.copyfile)
         shutil.rmtree(self.spec.output, ignore_errors=True)

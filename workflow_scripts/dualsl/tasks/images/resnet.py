@@ -4,8 +4,6 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dualsl.errors import UserError
-
 # Roughly the mean and spread of the values in photographs. Batch normalisation absorbs the rest.
 PIXEL_MEAN = 120.0
 PIXEL_SPREAD = 64.0
@@ -40,8 +38,6 @@ class ResNet(nn.Module):
 
     def __init__(self, depth: int, classes: int, width: int = 16) -> None:
         super().__init__()
-        if depth < 8 or depth % 6 != 2:
-            raise UserError(f"A ResNet cannot have depth {depth}. Use 6n + 2: 8, 14, 20, 32, 110.")
         widths = [width * factor for factor in (1, 2, 4) for _ in range(depth // 6)]
         self.stem = _normalised_convolution(3, width)
         self.blocks = nn.Sequential(*map(ResidualBlock, [width, *widths], widths))

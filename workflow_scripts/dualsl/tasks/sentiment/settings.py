@@ -34,7 +34,7 @@ class Classifier(Strict):
 
 
 class Evaluation(Strict):
-    samples: Annotated[int, Field(ge=1, le=10_000)] = 500  # reviews written for each label
+    samples: Annotated[int, Field(ge=1, le=2000)] = 500  # reviews written for each label
     length: Annotated[int, Field(ge=1, le=2000)] = 100  # their most tokens
     temperature: PositiveFloat = 0.7
 

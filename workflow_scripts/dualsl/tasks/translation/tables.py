@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from dualsl.files import read_lines
 from dualsl.reporting.comparisons import (
-    ROLES,
     arm_cells,
     comparison,
     data_notes,
@@ -13,6 +12,7 @@ from dualsl.reporting.comparisons import (
 )
 from dualsl.reporting.results import ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Table
+from dualsl.workflow.runs import ROLES
 
 EXAMPLES = 2
 FURTHER_METRICS = {
