@@ -70,7 +70,7 @@ class Settings(Experiment):
             return f"own data ({self.data.files.train[0].name})"
         if self.data.corpus == "generated":
             return GENERATED
-        return "Multi30k, test_2016_flickr"
+        return "Multi30k (test set: test_2016_flickr)"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
         if self.data.corpus == "generated":
