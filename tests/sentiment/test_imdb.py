@@ -50,6 +50,12 @@ def test_one_class_or_half_extracted(extracted, missing, found):
         read_reviews(extracted, expected=2)
 
 
+def test_a_review_left_empty_by_a_failed_extraction(extracted):
+    (extracted / "test/neg/2_7.txt").write_bytes(b"")
+    with pytest.raises(UserError, match="1 in test/neg"):
+        read_reviews(extracted, expected=2)
+
+
 def test_an_archive_cut_short(extracted):
     archive = archive_of(extracted)
     archive.write_bytes(archive.read_bytes()[:300])

@@ -37,10 +37,11 @@ def test_compressed_and_decomposed_text(tmp_path):
         ("a\né\n".encode("latin-1"), "x.txt", r"x\.txt, line 2: not UTF-8"),
         ("a\nb\n".encode("utf-16-le"), "x.txt", r"x\.txt, line 1: not UTF-8"),
         (gzip.compress(b"a\nb\n")[:-6], "x.gz", r"x\.gz cannot be read"),
+        (b"a\rb\r", "x.txt", "CR alone"),
         (b"<html>", "x.gz", r"x\.gz cannot be read"),
         (b"a\n" + b"b" * 2 * MAX_LINE_BYTES, "x.txt", "line 2: longer than the limit"),
     ],
-    ids=["counts", "latin-1", "utf-16", "cut", "not-gzip", "long"],
+    ids=["counts", "latin-1", "utf-16", "cut", "cr", "not-gzip", "long"],
 )
 def test_bad_files_are_named_with_the_cause(tmp_path, saved, name, message):
     with pytest.raises(UserError, match=message):

@@ -12,10 +12,7 @@ MAX_LINE_BYTES = 20_000
 
 
 def stream_lines(path: Path) -> Iterator[str]:
-    """Only \\n ends a line: corpora hold \\r, U+0085 and U+2028 inside sentences.
-
-    White space is collapsed and accents are composed, so that equal text compares equal.
-    """
+    """Only \\n ends a line: corpora hold \\r, U+0085 and U+2028 inside sentences."""
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES + 1), b""), 1):
@@ -24,16 +21,20 @@ def stream_lines(path: Path) -> Iterator[str]:
                         f"{path}, line {number}: longer than the limit of {MAX_LINE_BYTES:,} bytes."
                         " Put one sentence on each line, and end lines with LF or CRLF."
                     )
-                text = decode(line, f"{path}, line {number}")
-                yield unicodedata.normalize("NFC", " ".join(text.split()))
+                if number == 1 and not line.endswith(b"\n") and b"\r" in line.strip():
+                    raise UserError(
+                        f"{path} ends its lines with CR alone. Save it with LF or CRLF."
+                    )
+                yield " ".join(decode(line, f"{path}, line {number}").split())
     except (OSError, EOFError, zlib.error) as error:
         raise UserError(f"{path} cannot be read: {error}. Replace it with a whole copy.") from None
 
 
 def decode(raw: bytes, place: str) -> str:
+    """With accents composed, so that equal text compares equal."""
     try:
         if b"\0" not in raw:  # UTF-16 without a mark is valid UTF-8, full of these
-            return raw.decode("utf-8-sig")
+            return unicodedata.normalize("NFC", raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         pass
     raise UserError(f"{place}: not UTF-8 text. Save the file as UTF-8.")

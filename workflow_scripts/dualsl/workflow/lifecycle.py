@@ -49,6 +49,6 @@ def succeed(plan: Plan) -> None:
 
 
 def fail() -> None:
-    """Puts the first job's complaint below Snakemake's own account of the failure."""
+    """Ends with the first job's complaint, below Snakemake's own account of the failure."""
     if (notice := NOTICES / "error").exists():
-        print(f"\nError: {notice.read_text(encoding='utf-8')}", file=sys.stderr)
+        sys.exit(f"\nError: {notice.read_text(encoding='utf-8')}")

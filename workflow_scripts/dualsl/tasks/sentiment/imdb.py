@@ -27,7 +27,7 @@ def read_reviews(path: Path, expected: int = REVIEWS_A_FOLDER) -> dict[str, list
     except (OSError, EOFError, zlib.error, tarfile.TarError) as error:
         cause = str(error).partition("\n")[0].rstrip(":")
         raise UserError(f"{path} cannot be read: {cause}. Replace it with a whole copy.") from None
-    found = Counter((split, CLASSES[label]) for split, label, _, _ in reviews)
+    found = Counter((split, CLASSES[label]) for split, label, _, text in reviews if text)
     counts = {
         f"{split}/{name}": found[split, name] for split in ("train", "test") for name in CLASSES
     }
@@ -35,7 +35,7 @@ def read_reviews(path: Path, expected: int = REVIEWS_A_FOLDER) -> dict[str, list
         listing = ", ".join(f"{count:,} in {folder}" for folder, count in counts.items())
         raise UserError(
             f"{path}: expected {expected:,} reviews in each folder, but found {listing}."
-            " Extract the whole archive again, or use the archive itself."
+            " Empty files do not count. Extract the whole archive again, or use the archive itself."
         )
     return {
         split: [(text, label) for own, label, _, text in reviews if own == split]
