@@ -1,5 +1,6 @@
 """The figures that every task shares: a metric against λ, and against training steps."""
 
+import re
 from dataclasses import dataclass
 
 import pandas as pd
@@ -18,6 +19,10 @@ class Plot:
     name: str
     caption: str
     figure: Figure
+
+    def __post_init__(self) -> None:
+        if numbered := re.match(r"figure(\d\w?)_", self.name):
+            self.caption = f"Figure {numbered[1]}. {self.caption}"
 
 
 def name_data(figure: Figure, results: Results) -> None:

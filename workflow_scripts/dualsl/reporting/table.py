@@ -71,11 +71,12 @@ class Table:
                 return r"p{0.7\linewidth}"
             return "r" if self.is_numeric(column) else "l"
 
+        title = re.sub(r"^Table \d+\. ", "", self.title)  # LaTeX numbers its tables itself
         lines = [
             r"% Needs the packages booktabs and adjustbox, and \usepackage[T1]{fontenc}.",
             r"\begin{table*}\centering",
-            rf"\caption{{{for_latex(' '.join([self.title + '.', *self.notes]))}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
+            rf"\caption{{{for_latex(' '.join([title + '.', *self.notes]))}}}",
+            r"\begin{adjustbox}{max totalsize={\linewidth}{0.8\textheight}}",
             rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(self.header))))}}}",
             r"\toprule",
             line(self.header),

@@ -7,8 +7,6 @@ from dualsl.reporting.comparisons import data_notes, labelled_comparison, labell
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import Table
 
-REVIEWS_SHOWN = 2
-
 
 def tables(results: list[Results]) -> Iterator[Table]:
     yield labelled_comparison("table5_sentiment", "Table 5. Sentiment, on test data", results)
@@ -25,12 +23,11 @@ def reviews(results: list[Results]) -> Table:
         }
         settings = each.about["evaluation"]
         for position in range(len(each.facts["classes"])):
-            for offset in range(min(REVIEWS_SHOWN, settings["samples"])):
-                for name, lines in written.items():
-                    label, text = lines[position * settings["samples"] + offset].split("\t")
-                    rows.append([label, each.qualified(name, results), text])
+            for name, lines in written.items():
+                label, text = lines[position * settings["samples"]].split("\t")
+                rows.append([label, each.qualified(name, results), text])
         notes.append(
-            "The first samples of the first seed, each from the same noise for every model, at"
+            "Each label's first sample of the first seed, from the same noise for every model, at"
             f" temperature {settings['temperature']:g}, without UNK, and cut at"
             f" {settings['length']} tokens."
         )

@@ -9,5 +9,5 @@ from dualsl.reporting.results import Results
 def figures(results: list[Results]) -> Iterator[Plot]:
     for each in results:
         yield lambda_curve(f"figure1a_{each.name}", each)
-        remark = "The search is the one that validates training (`valid_beam`), not the tables'."
+        remark = "Decoded with valid_beam, which is greedy unless set, so below the tables' BLEU."
         yield training_curve(f"figure1b_{each.name}", each, remark)
