@@ -16,7 +16,7 @@ ENVIRONMENT = {
     ),
     "CHECKPOINT_SECONDS": OPTIONS["checkpoint_seconds"],
     NOTICES: lifecycle.NOTICES,
-    # glibc would hand each step's activations back to the system, which slows a CPU by a quarter.
+    # glibc would hand each step's activations back to the system, which slows the ResNet.
     "MALLOC_TRIM_THRESHOLD_": 2**29,
     "MALLOC_MMAP_THRESHOLD_": 2**25,
 }

@@ -16,12 +16,10 @@ from dualsl.errors import UserError
 from dualsl.steps.job import Job
 from dualsl.workflow.fingerprint import fingerprint
 from dualsl.workflow.messages import reporting_errors
-from dualsl.workflow.spec import Spec
+from dualsl.workflow.spec import REPORTS, Spec
 from dualsl.workflow.store import Entry
 
 log = logging.getLogger("dualsl")
-
-REPORTS = ("collect", "tables", "figures", "report")  # cheap, so never stored
 
 
 def main() -> None:
@@ -42,7 +40,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 
 
 def run_job(spec: Spec, arguments: argparse.Namespace) -> None:
-    if spec.step in REPORTS:
+    if spec.step in REPORTS:  # cheap, so never stored
         load_step(spec).run(spec)
     elif "LOCAL_RANK" in os.environ and int(os.environ["RANK"]) > 0:
         assist(spec, arguments)

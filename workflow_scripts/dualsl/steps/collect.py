@@ -37,7 +37,7 @@ def run(spec: Spec) -> None:
             | {"notes": evaluation_of(spec, experiment["runs"][0])["notes"]}
         )
     pd.concat(frames).to_csv(results / "metrics.csv", index=False, float_format="%.12g")
-    jobs = {name: read_json(spec.input(name) / "provenance.json") for name in spec.needs}
+    jobs = {name: spec.record_of(name) for name in spec.needs}
     record = {"preset": spec.settings["preset"], "experiments": experiments, "jobs": jobs}
     write_json(results / "provenance.json", record)
 

@@ -7,7 +7,6 @@ from safetensors.torch import save
 from torch import Tensor
 
 from dualsl.errors import UserError
-from dualsl.files import read_json
 from dualsl.workflow.spec import Spec
 
 FILE = "scores.safetensors"
@@ -15,7 +14,7 @@ FILE = "scores.safetensors"
 
 def data_digest(spec: Spec) -> str:
     """Covers the examples, their order and the vocabularies."""
-    return str(read_json(spec.input("data") / "provenance.json")["digest"])
+    return str(spec.record_of("data")["digest"])
 
 
 def save_scores(spec: Spec, folder: Path, scores: dict[str, Tensor]) -> None:

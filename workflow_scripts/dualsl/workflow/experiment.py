@@ -8,8 +8,6 @@ from pydantic import BeforeValidator, PositiveFloat, PositiveInt, model_validato
 
 from dualsl.training.settings import Optimizer, Strict, Training
 
-GENERATED = "generated data"  # the label by which the report knows to say so
-
 ModelSettings = TypeVar("ModelSettings", bound=Strict)
 
 
@@ -48,6 +46,13 @@ class Generated(Strict):
     test: PositiveInt = 200
 
 
+class Corpus(Strict):
+    """What every task's `data` has. A generated corpus needs no `label` or `sources`."""
+
+    corpus: str
+    generated: Generated = Generated()
+
+
 class Stage(Strict, Generic[ModelSettings]):
     """A model that is trained on its own."""
 
@@ -72,7 +77,7 @@ class Experiment(Strict):
     headline: ClassVar[dict[str, str]]  # the metric by which each model is judged
 
     task: str
-    data: Strict
+    data: Corpus
     marginal: Stage
     primal: Stage
     dual: Stage

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import cached_property
 from typing import Any
 
 from dualsl.training.settings import Training
@@ -72,6 +73,7 @@ class ExperimentJobs:
         job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
         return self.train_alone(job, "models", role, self.stage(role, variant), seed)
 
+    @cached_property
     def scores(self) -> str:
         """The marginals are trained and scored once, for all seeds and variants."""
         experiment = self.experiment
@@ -113,7 +115,7 @@ class ExperimentJobs:
             return self.add(f"dual/{run.name}", "train", ["models"], settings, needs)
         settings["lambda_xy"] = dsl.lambda_xy * run.lambda_scale
         settings["lambda_yx"] = dsl.lambda_yx * run.lambda_scale
-        needs["scores"] = self.scores()
+        needs["scores"] = self.scores
         return self.add(f"dual/{run.name}", "dual", ["models"], settings, needs)
 
     def trained(self, run: Run) -> dict[str, str]:
@@ -131,7 +133,7 @@ class ExperimentJobs:
         job = "evaluate/" + ("all" if together else run.name)
         if f"{self.name}/{job}" in self.specs:
             return f"{self.name}/{job}"
-        needs, runs = {"data": self.data, "scores": self.scores()}, {}
+        needs, runs = {"data": self.data, "scores": self.scores}, {}
         for each in self.runs if together else [run]:
             trained = self.trained(each)
             needs |= {f"{each.name}/{role}": name for role, name in trained.items()}
@@ -154,7 +156,7 @@ class ExperimentJobs:
             "task": experiment.task,
             "headline": experiment.headline,
             "data": self.data,
-            "scores": self.scores(),
+            "scores": self.scores,
             "runs": runs,
             "lambda_xy": experiment.dsl.lambda_xy,
             "lambda_yx": experiment.dsl.lambda_yx,

@@ -10,10 +10,7 @@ from dualsl.workflow.config import Config
 from dualsl.workflow.experiment_jobs import ExperimentJobs
 from dualsl.workflow.fingerprint import fingerprint
 from dualsl.workflow.sources import locate
-from dualsl.workflow.spec import Spec
-
-# The steps that span all experiments, and the module of each task that they use.
-REPORTS = {"collect": None, "tables": "tables", "figures": "figures", "report": "tables"}
+from dualsl.workflow.spec import REPORTS, Spec
 
 
 @dataclass

@@ -7,6 +7,7 @@ from dualsl.errors import UserError
 from dualsl.files import digest_file, digest_json
 from dualsl.workflow.experiment import Experiment, Source
 
+GENERATED = "generated data"  # the label by which the report knows to say so
 DOWNLOADS = Path("downloads")
 LARGEST_DIGESTED = 100 * 2**20  # bytes; reading more would slow every start
 
@@ -20,6 +21,8 @@ class RawData:
 
 
 def locate(name: str, experiment: Experiment, local: Path | None) -> RawData:
+    if experiment.data.corpus == "generated":
+        return RawData(GENERATED)
     local = local.expanduser() if local else None
     raw, altered = RawData(experiment.label()), False
     for key, source in experiment.sources(local).items():

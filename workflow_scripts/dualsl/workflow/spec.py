@@ -6,6 +6,10 @@ from typing import Any
 
 from dualsl.files import read_json
 
+RECORD = "provenance.json"  # in each stored job's result
+# The steps that span all experiments, and the module of each task that they use.
+REPORTS = {"collect": None, "tables": "tables", "figures": "figures", "report": "tables"}
+
 
 @dataclass
 class Spec:
@@ -28,6 +32,9 @@ class Spec:
 
     def input(self, need: str) -> Path:
         return self.folder_of(self.needs[need])
+
+    def record_of(self, need: str) -> dict[str, Any]:
+        return read_json(self.input(need) / RECORD)
 
     def folder_of(self, job: str) -> Path:
         return Path(self.results, "work", job)

@@ -17,19 +17,18 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from dualsl.errors import UserError
-from dualsl.files import digest_folder, digest_json, read_json, write_json, write_lines
-from dualsl.workflow.spec import Spec
+from dualsl.files import digest_folder, digest_json, write_json, write_lines
+from dualsl.workflow.spec import RECORD, Spec
 
 log = logging.getLogger(__name__)
 
-RECORD = "provenance.json"
 LIBRARIES = ("dualsl", "torch", "numpy", "sacrebleu", "sacremoses")
 
 
 class Entry:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
-        inputs = {need: read_json(spec.input(need) / RECORD)["digest"] for need in spec.needs}
+        inputs = {need: spec.record_of(need)["digest"] for need in spec.needs}
         self.causes = {"step": spec.step, "code": spec.code, "inputs": inputs}
         self.causes |= {"settings": spec.settings}
         self.folder = Path(spec.results, "checkpoints", digest_json(self.causes)[:20])

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import GENERATED, Experiment, Generated, Source, Stage
+from dualsl.workflow.experiment import Corpus, Experiment, Source, Stage
 
 ARCHIVE = Source(
     Path("cifar10/cifar-10-binary.tar.gz"),
@@ -16,10 +16,9 @@ ARCHIVE = Source(
 )
 
 
-class Data(Strict):
+class Data(Corpus):
     corpus: Literal["generated", "cifar10"]
     held_out: Annotated[int, Field(ge=1, le=25_000)] = 5000  # training images kept for validation
-    generated: Generated = Generated()
 
 
 class ResNet(Strict):
@@ -59,10 +58,8 @@ class Settings(Experiment):
     evaluation: Evaluation = Evaluation()
 
     def label(self) -> str:
-        return GENERATED if self.data.corpus == "generated" else "CIFAR-10"
+        return "CIFAR-10"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
-        if self.data.corpus == "generated":
-            return {}
         shards = sorted((local / ARCHIVE.path.parent).glob("[!.]*.parquet")) if local else []
         return {shard.name: Source(shard) for shard in shards} or {"archive": ARCHIVE}

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from dualsl.text.settings import LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import GENERATED, Experiment, Generated, Source, Stage
+from dualsl.workflow.experiment import Corpus, Experiment, Source, Stage
 
 ARCHIVE = Source(
     Path("imdb/aclImdb_v1.tar.gz"),
@@ -18,11 +18,10 @@ ARCHIVE = Source(
 EXTRACTED = ("imdb/aclImdb", "aclImdb", "imdb")  # where a folder of local copies may hold it
 
 
-class Data(Strict):
+class Data(Corpus):
     corpus: Literal["generated", "imdb"]
     vocabulary: VocabularySize
     max_length: Annotated[int, Field(ge=4)] | None = None  # tokens kept of each review
-    generated: Generated = Generated()
 
 
 class Classifier(Strict):
@@ -52,14 +51,10 @@ class Settings(Experiment):
     evaluation: Evaluation = Evaluation()
 
     def label(self) -> str:
-        if self.data.corpus == "generated":
-            return GENERATED
         limit = self.data.max_length
         return f"IMDB, reviews cut to {limit} tokens" if limit else "IMDB"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
-        if self.data.corpus == "generated":
-            return {}
         if local and not (local / ARCHIVE.path).exists():
             for folder in (local / name for name in EXTRACTED):
                 if (folder / "train").is_dir() or (folder / "test").is_dir():

@@ -16,7 +16,7 @@ Words = Sequence[int]
 class LanguagePair:
     def __init__(self, name: str, meanings: int = 16, lengths: range = range(4, 8)) -> None:
         random = np.random.default_rng(zlib.crc32(name.encode()))
-        self.meanings, self.lengths = meanings, lengths
+        self.lengths = lengths
         self.first = np.full(meanings, 1 / meanings)
         self.next = random.dirichlet(np.full(meanings, 0.3), meanings)
         self.wording: dict[str, np.ndarray] = {}  # P(word | meaning), [meanings, words]

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, model_validator
 from dualsl.tasks.translation import multi30k
 from dualsl.text.settings import LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import GENERATED, Experiment, Generated, Source, Stage
+from dualsl.workflow.experiment import Corpus, Experiment, Source, Stage
 
 Beam = Annotated[int, Field(ge=1, le=200)]
 
@@ -21,14 +21,13 @@ class Files(Strict):
     test: tuple[Path, Path]
 
 
-class Data(Strict):
+class Data(Corpus):
     corpus: Literal["generated", "multi30k", "files"]
     languages: tuple[str, str]
     vocabulary: VocabularySize
     max_length: Annotated[int, Field(ge=1, le=1000)] = (
         50  # tokens; longer training pairs are dropped
     )
-    generated: Generated = Generated()
     files: Files | None = None
 
     @model_validator(mode="after")
@@ -68,13 +67,9 @@ class Settings(Experiment):
     def label(self) -> str:
         if self.data.files:
             return f"own data ({self.data.files.train[0].name})"
-        if self.data.corpus == "generated":
-            return GENERATED
         return "Multi30k (test set: test_2016_flickr)"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
-        if self.data.corpus == "generated":
-            return {}
         return {
             f"{split}.{side}": Source(getattr(self.data.files, split)[column])
             if self.data.files
