@@ -1,14 +1,67 @@
 # The paper's data, models and schedules. docs/paper.md lists what the paper leaves open.
-experiments: [sentiment, images]
+experiments: [en-fr, en-de, en-zh, sentiment, images]
 seeds: [1]
-sweep: [1]
 threads: 8
 checkpoint_seconds: 600
 memory_mb: 32000
 minutes: 1440
 
+en-fr: &translation
+  task: translation
+  extras: [mrt, unpaired]
+  sweep: [0.1, 1, 10]  # for Figure 1a
+  data: {corpus: wmt, languages: [en, fr], vocabulary: 30000, max_pairs: 12000000, news_crawl: true}
+  unpaired_marginals: false
+  marginal:
+    model: {embedding: 1024, hidden: 1024, dropout: 0.5}
+    training: {epochs: 3, validations: 60, batch_size: 128}
+    optimizer: {rate: 0.0005, warmup: 1000, clip: 5, schedule: plateau}
+  primal: &rnnsearch
+    model: {embedding: 620, hidden: 1000}
+    training: &long {epochs: 10, validations: 150, batch_size: 80}
+    optimizer: &warm_start {name: adadelta, rate: 1, clip: 1, schedule: plateau, patience: 5}
+  dual: *rnnsearch
+  dsl: &dsl
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 4, validations: 120, batch_size: 80}
+    primal_optimizer: &halved {name: sgd, rate: 0.2, clip: 1, schedule: plateau, freeze_embeddings: true}
+    dual_optimizer: *halved
+    test_curve: true
+  cold_start: *long
+  mrt:
+    training: {epochs: 1, max_steps: 40000, validations: 40, batch_size: 8}
+    optimizer: {rate: 0.00002, warmup: 500, clip: 1, schedule: plateau}
+  unpaired:
+    training: {epochs: 1, validations: 40, batch_size: 80}
+    optimizer: {<<: *halved, rate: 0.02}
+  evaluation: {beam: 12}
+
+en-de:
+  <<: *translation
+  extras: []
+  sweep: [1]
+  data: {corpus: wmt, languages: [en, de], vocabulary: 50000}
+  primal: &german {<<: *rnnsearch, optimizer: {<<: *warm_start, clip: 5}}
+  dual: *german
+  dsl:
+    <<: *dsl
+    primal_optimizer: {<<: *halved, clip: 5}
+    dual_optimizer: {<<: *halved, clip: 5}
+
+# The paper's 10 million pairs are not public. docs/data.md shows how to bring your own, and NIST's.
+en-zh:
+  <<: *translation
+  extras: []
+  sweep: [1]
+  data: {corpus: wmt, languages: [en, zh], vocabulary: 30000, ignore_case: [en]}
+  primal: &chinese {<<: *rnnsearch, training: {epochs: 40, validations: 40, batch_size: 80}}
+  dual: *chinese
+  dsl: {<<: *dsl, training: {epochs: 20, validations: 40, batch_size: 80}}
+
 sentiment:
   task: sentiment
+  sweep: [1]
   extras: [cold_start]
   data: {corpus: imdb, vocabulary: 10000}
   marginal: &review_model
@@ -34,6 +87,7 @@ sentiment:
 
 images:
   task: images
+  sweep: [1]
   data: {corpus: cifar10, held_out: 5000}
   marginal: &image_model
     model: {blocks: 5, filters: 160, mixtures: 10, dropout: 0.5}

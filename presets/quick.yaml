@@ -1,7 +1,6 @@
 # Every table and figure in five minutes on one core, from generated data.
-experiments: [en-de, en-fr, sentiment, images]
+experiments: [en-de, en-fr, en-zh, sentiment, images]
 seeds: [1]
-sweep: [0.1, 1, 10]
 precision: fp32  # these models are too small to gain from bf16
 evaluate_together: true
 memory_mb: 2000
@@ -27,11 +26,23 @@ en-de: &translation
     dual_optimizer: *continued
     test_curve: true
   cold_start: {epochs: 5, batch_size: 64, validations: 2}
+  mrt:
+    samples: 8
+    training: {epochs: 0.25, batch_size: 32}
+    optimizer: {rate: 0.001, warmup: 5, clip: 5}
+  unpaired:
+    training: {epochs: 0.75, batch_size: 64}
+    optimizer: *continued
   evaluation: {beam: 4}
 
 en-fr:
   <<: *translation
+  extras: [mrt, unpaired]
   data: {corpus: generated, languages: [en, fr], vocabulary: 100}
+
+en-zh:
+  <<: *translation
+  data: {corpus: generated, languages: [en, zh], vocabulary: 100, ignore_case: [en]}
 
 sentiment:
   task: sentiment

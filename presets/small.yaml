@@ -1,7 +1,6 @@
 # Real data and reduced models: each experiment in 30 minutes a seed on two cores.
-experiments: [en-de, en-fr, sentiment, images]
+experiments: [en-de, en-fr, en-zh, sentiment, images]
 seeds: [1]
-sweep: [0.1, 1, 10]
 
 en-de: &translation
   task: translation
@@ -23,11 +22,39 @@ en-de: &translation
     dual_optimizer: *continued
     test_curve: true
   cold_start: {epochs: 7, batch_size: 64, validations: 7}
+  mrt:
+    samples: 16
+    training: {epochs: 0.2, batch_size: 16, validations: 4}
+    optimizer: {rate: 0.0002, warmup: 20, clip: 1}
+  unpaired:
+    training: {epochs: 0.75, batch_size: 64, validations: 3}
+    optimizer: {<<: *continued, rate: 0.0005}
   evaluation: {beam: 5}
 
 en-fr:
   <<: *translation
   data: {corpus: multi30k, languages: [en, fr], vocabulary: 6000}
+
+en-zh:
+  <<: *translation
+  data: {corpus: tatoeba, languages: [en, zh], vocabulary: 6000, ignore_case: [en], held_out: 1500}
+  primal: &short_sentences
+    <<: *translator
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.25, tied: true}
+    training: {epochs: 12, batch_size: 64, validations: 6}
+  dual: *short_sentences
+
+# Run only when named in `experiments`: it takes hours on two cores.
+en-de-transformer:
+  <<: *translation
+  data: {corpus: multi30k, languages: [en, de], units: subwords, vocabulary: 4000, lowercase: true, max_length: 80}
+  primal: &transformer
+    model:
+      {architecture: transformer, layers: 4, embedding: 128, hidden: 256, heads: 4,
+       dropout: 0.15, label_smoothing: 0.1, tied: true}
+    training: {epochs: 20, batch_size: 80, validations: 10}
+    optimizer: {rate: 0.003, warmup: 500, clip: 25, weight_decay: 0.1}
+  dual: *transformer
 
 sentiment:
   task: sentiment

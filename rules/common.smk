@@ -29,6 +29,8 @@ DEVICE_STEP = (
 )
 TRAINING_JOB = {"gpu": 1, "mem_mb": OPTIONS["memory_mb"], "runtime": OPTIONS["minutes"]}
 INFERENCE_JOB = {**TRAINING_JOB, "runtime": max(10, OPTIONS["minutes"] // 4)}
+ON_A_CLUSTER = workflow.non_local_exec or not workflow.is_main_process
+ALL_CORES = OPTIONS["threads"] if ON_A_CLUSTER else workflow.resource_settings.cores or 1
 
 # No training starts until all data has proved readable. Being ancient, it makes nothing stale.
 DATA_CHECKED = ancient(f"{RESULTS}/work/data-checked")

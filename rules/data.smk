@@ -3,7 +3,7 @@ rule download:
     output:
         "downloads/{path}",
     params:
-        source=lambda wildcards: list(plan.downloads[f"downloads/{wildcards.path}"].values()),
+        source=lambda wildcards: plan.downloads[f"downloads/{wildcards.path}"],
     message:
         "download {wildcards.path}"
     shell:
@@ -15,13 +15,14 @@ rule prepare:
         planned_inputs("prepare"),
     output:
         folder("prepare"),
+    threads: ALL_CORES
     resources:
         mem_mb=OPTIONS["memory_mb"],
-        runtime=30,
+        runtime=INFERENCE_JOB["runtime"],
     message:
         "prepare {wildcards.experiment}"
     shell:
-        STEP
+        STEP + " --threads {threads}"
 
 
 rule check_data:

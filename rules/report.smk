@@ -1,5 +1,5 @@
 rule collect:
-    """Chooses λ on validation, and gathers the metrics and the chosen models' predictions."""
+    """Chooses λ on validation, and gathers the metrics, the chosen models and their predictions."""
     localrule: True
     input:
         spec=plan.spec_path("collect"),
@@ -8,6 +8,7 @@ rule collect:
         f"{RESULTS}/metrics.csv",
         f"{RESULTS}/provenance.json",
         directory(f"{RESULTS}/predictions"),
+        [directory(f"{RESULTS}/models/{name}") for name in dict.fromkeys(OPTIONS["experiments"])],
     message:
         "collect metrics"
     shell:

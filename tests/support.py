@@ -12,10 +12,12 @@ import torch
 import yaml
 
 from dualsl.steps.__main__ import parse_arguments, run_job
-from dualsl.tasks.translation import models, prepare
+from dualsl.tasks.lookup import task_module
+from dualsl.tasks.translation import models
 from dualsl.training.dataset import Dataset
 from dualsl.workflow.config import load_config
 from dualsl.workflow.plan import make_plan
+from dualsl.workflow.sources import locate
 
 ROOT = Path(__file__).parents[1]
 CPU = torch.device("cpu")
@@ -31,26 +33,38 @@ TINY = {
 }
 
 
+TRANSFORMER = {"architecture": "transformer", "layers": 2, "heads": 2}
+
+
 def configured(**overrides):
     return load_config(ROOT / "presets", [], overrides)
 
 
-def translation_data(folder, device=CPU, train=50):
-    settings = {
-        "corpus": "generated",
-        "languages": ["en", "de"],
-        "vocabulary": 50,
-        "max_length": 50,
-    }
-    counts = {"train": train, "valid": 20, "test": 10}
+def prepared_data(folder, name, device=CPU, local=None, threads=1, **data):
+    """What a `quick` experiment prepares, with these of its `data` settings changed."""
+    if "files" in data:
+        data.setdefault("corpus", "files")
+    experiment = configured(**{name: {"data": data}}).experiments[name]
+    raw = locate(name, experiment, local)
+    settings = experiment.data.model_dump(mode="json") | {"threads": threads}
+    files = {key: Path(path) for key, path in raw.paths.items()}
     folder.mkdir(exist_ok=True)
-    prepare.prepare(settings | {"generated": counts}, {}, "generated data", folder)
+    task_module(experiment.task, "prepare").prepare(settings, files, raw.label, folder)
     return Dataset(folder, device)
 
 
-def translators(data, dropout=0.0):
+def translation_data(folder, device=CPU, train=50):
+    counts = {"train": train, "valid": 20, "test": 10}
+    return prepared_data(folder, "en-de", device, generated=counts)
+
+
+def contents(folder, but=("data.json",)):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in but}
+
+
+def translators(data, dropout=0.0, **changes):
     torch.manual_seed(0)
-    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1}
+    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1} | changes
     return {role: models.build(role, settings, data).to(data.device) for role in ("primal", "dual")}
 
 
@@ -58,9 +72,7 @@ def run_in_process(gpu=0, until=None, **overrides):
     """Runs a plan's jobs in the working folder without Snakemake, and returns the plan."""
     plan = make_plan(configured(**overrides))
     for name in plan.specs:
-        path = Path(plan.spec_path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(plan.spec_text(name))
+        plan.write_spec(name)
     for name, spec in plan.specs.items():  # each comes after those that it needs
         options = [f"--gpu={gpu}", f"--checkpoint-seconds={plan.options['checkpoint_seconds']}"]
         run_job(spec, parse_arguments([plan.spec_path(name), *options]))

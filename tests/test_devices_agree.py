@@ -10,7 +10,7 @@ from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
 from dualsl.training.objectives import likelihood
 from dualsl.training.settings import Optimizer, Training
-from support import CPU, read_metrics, run_in_process, translation_data, translators
+from support import CPU, TRANSFORMER, read_metrics, run_in_process, translation_data, translators
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 STEPS = {"training": {"max_steps": 3, "validations": 1, "batch_size": 8}}
@@ -19,8 +19,11 @@ SMALL = {
     **dict.fromkeys(["marginal", "primal", "dual", "dsl"], STEPS),
 }
 SETTINGS = {
-    "en-de": SMALL,
-    "sentiment": SMALL | {"judge": STEPS},
+    "en-de": SMALL | {"extras": ["mrt", "unpaired"], "mrt": STEPS, "unpaired": STEPS},
+    "en-fr": SMALL
+    | dict.fromkeys(["primal", "dual"], STEPS | {"model": TRANSFORMER | {"attention": None}})
+    | {"extras": []},
+    "sentiment": SMALL | {"judge": STEPS, "extras": []},
     "images": SMALL
     | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},
 }
@@ -40,7 +43,7 @@ def test_training_decoding_and_sampling(tmp_path, monkeypatch, experiment, gpu, 
     for name, options in (("plain", (0, "fp32")), ("other", (gpu, precision))):
         (tmp_path / name).mkdir()
         monkeypatch.chdir(tmp_path / name)
-        settings = {"experiments": [experiment], experiment: SETTINGS[experiment], "extras": []}
+        settings = {"experiments": [experiment], experiment: SETTINGS[experiment]}
         plan = run_in_process(options[0], precision=options[1], sweep=[1], **settings)
         metrics = read_metrics(".")
         likelihoods.append(metrics[metrics["metric"].isin(["perplexity", "bpd"])]["value"].tolist())

@@ -1,5 +1,6 @@
 """The paper's models and optimisers at full size, for a few steps on very little data."""
 
+import numpy as np
 import pytest
 import torch
 
@@ -7,21 +8,20 @@ from dualsl import prepared
 from dualsl.tasks.images import generated
 from dualsl.tasks.images import models as image_models
 from dualsl.tasks.sentiment import models as review_models
-from dualsl.tasks.sentiment.prepare import prepare
 from dualsl.text.vocabulary import Vocabulary
+from dualsl.training.building import build_model
 from dualsl.training.dataset import Dataset
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
 from dualsl.training.objectives import likelihood
-from support import CPU, Project, configured
+from support import CPU, Project, configured, prepared_data
 
 COUNTS = {"train": 2, "valid": 1, "test": 1}
 
 
 def reviews(folder, experiment):
-    settings = experiment.data.model_dump() | {"corpus": "generated", "generated": COUNTS}
-    prepare(settings, {}, "generated data", folder)
+    prepared_data(folder, "sentiment", generated=COUNTS)
     Vocabulary([str(n) for n in range(experiment.data.vocabulary - 3)]).save(folder, "x")
     return review_models.build
 
@@ -31,7 +31,7 @@ def images(folder, experiment):
         for side, values in zip("xy", generated.generate(count, 16, random), strict=True):
             prepared.write_array(folder, split, side, values)
     facts = prepared.uniform_classes(generated.CLASSES)
-    prepared.write_description(folder, "generated data", COUNTS, **facts)
+    prepared.write_description(folder, "generated data", COUNTS, shape=[3, 16, 16], **facts)
     return image_models.build
 
 
@@ -73,8 +73,45 @@ def test_baselines_and_dsl_take_real_steps(tmp_path, name, write_data, sizes):
             assert not learner.parameters[-1].equal(before[role])
 
 
+def test_the_translators_take_real_steps_on_wmt_text(tmp_path, shared_data):
+    experiment = configured(preset="paper").experiments["en-de"]
+    settings = experiment.data.model_dump() | {"corpus": "wmt_sample"}
+    del settings["files"]
+    data = prepared_data(tmp_path, "en-de", local=shared_data, **settings)
+    assert len(Vocabulary.load(tmp_path, "y")) == 50_000
+    batch = data.splits["train"].take(np.arange(2))
+
+    def steps(objective, models, optimizer):
+        """The loss on one batch before each of two steps on it."""
+        learners = [Learner(model.eval(), optimizer) for model in models.values()]
+        for step in range(2):
+            loss = sum(each.mean() for each in objective(models, batch).values())
+            yield loss.item()
+            loss.backward()
+            for learner in learners:
+                learner.step(step, 2)
+
+    def build(role, stage):
+        return build_model("translation", role, stage.model.model_dump(), data, None)
+
+    marginals = []
+    for role in ("marginal_x", "marginal_y"):
+        model = build(role, experiment.marginal)
+        before, after = steps(likelihood, {role: model}, experiment.marginal.optimizer)
+        assert after < before
+        marginals.append(model.log_prob(batch).detach())
+    models = {role: build(role, getattr(experiment, role)) for role in ("primal", "dual")}
+    dsl = DualSupervised(*marginals, experiment.dsl.lambda_xy, experiment.dsl.lambda_yx)
+    for objective, optimizer in (
+        (likelihood, experiment.primal.optimizer),
+        (dsl, experiment.dsl.primal_optimizer),
+    ):
+        before, after = steps(objective, models, optimizer)
+        assert after < before
+
+
 def test_the_image_lambdas_are_the_papers():
-    for preset in ("small", "paper"):
+    for preset in ("small", "medium", "paper"):
         dsl = configured(preset=preset).experiments["images"].dsl
         assert (dsl.lambda_xy, dsl.lambda_yx) == pytest.approx(
             ((30 / 3072) ** 2, (1.2 / 3072) ** 2)
@@ -82,10 +119,11 @@ def test_the_image_lambdas_are_the_papers():
 
 
 def test_the_dry_run_lists_the_whole_dag(tmp_path):
-    # Sentiment has 2 + 6 joint runs and images 2 for each variant; each has baselines and a judge.
+    # Joint runs: En-Fr has a control, 3 λ, MRT and 3 for unpaired text, and the other pairs 2 each;
+    # sentiment has 2 + 6, and images 2 for each variant. The last two also train a judge.
     assert Project(tmp_path, {"preset": "paper"}).stale() == {
-        **dict.fromkeys(["download", "prepare", "marginal", "score"], 2),
-        **{"baseline": 3 + 4, "dual": 8 + 4, "evaluate": 9 + 6},
+        **{"download": 10 + 2, "prepare": 5, "marginal": 6 + 2, "score": 5},
+        **{"baseline": 6 + 3 + 4, "dual": 12 + 8 + 4, "evaluate": 15 + 9 + 6},
         **dict.fromkeys(["collect", "tables", "figures", "report"], 1),
     }
     assert not (tmp_path / "results").exists()

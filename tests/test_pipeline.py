@@ -21,6 +21,7 @@ pytestmark = pytest.mark.xdist_group("pipeline")
 
 KEY = ["experiment", "variant", "arm", "lambda_scale", "seed", "model", "split", "metric"]
 SHORT = {"dsl": FEW_STEPS, "data": {"generated": {"valid": 50, "test": 50}}}
+FURTHER = {"extras": ["mrt", "unpaired"], "mrt": FEW_STEPS, "unpaired": FEW_STEPS}
 LABELLED = SHORT | {"cold_start": FEW_STEPS["training"], "evaluation": {"samples": 3}}
 
 
@@ -28,7 +29,7 @@ LABELLED = SHORT | {"cold_start": FEW_STEPS["training"], "evaluation": {"samples
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("all")
     with contextlib.chdir(folder):
-        settings = {"en-de": SHORT, "sentiment": LABELLED, "images": SHORT}
+        settings = {"en-de": SHORT | FURTHER, "sentiment": LABELLED, "images": SHORT}
         run_in_process(experiments=list(settings), sweep=[1, 30], **settings)
     return folder / "results/quick"
 
@@ -91,6 +92,20 @@ def test_table_1_is_metrics_csv(results, metrics):
     assert row[["Paper baseline", "Paper DSL"]].tolist() == [20.69, 20.81]
 
 
+def test_table_2_and_the_start_from_unpaired_text(results, metrics):
+    row = pd.read_csv(results / "tables/table2_unk_replaced.csv").set_index("Model").loc["En→De"]
+    assert row["MRT"] == pytest.approx(
+        value(metrics, "en-de", "mrt", "primal", "bleu_unk_replaced"), abs=0.006
+    )
+    jobs = json.loads((results / "provenance.json").read_bytes())["jobs"]
+    for name in ("unpaired_control-seed1", "unpaired_dsl-x1-seed1"):
+        assert (
+            jobs[f"en-de/dual/{name}"]["inputs"]["dual"]
+            == jobs["en-de/dual/unpaired-seed1"]["digest"]
+        )
+    assert (results / "tables/unpaired_starts.md").exists()
+
+
 def test_bits_per_dimension_by_class_average_to_the_whole(metrics):
     rows = metrics.query("variant == 'resnet8' and arm == 'control' and split == 'test'")
     by_class = rows[rows["metric"].str.startswith("bpd_")]["value"]
@@ -110,7 +125,7 @@ def test_variants_share_the_marginal_and_the_baseline_generator(results):
 
 def test_every_output_says_that_its_data_is_generated(results):
     tables = list(results.glob("tables/*.md"))
-    assert {path.name[:6] for path in tables} >= {f"table{n}" for n in (1, 3, 4, 5, 6, 7)}
+    assert {path.name[:6] for path in tables} >= {f"table{n}" for n in range(1, 8)}
     assert results / "tables/cold_starts_sentiment.md" in tables
     figures = list(results.glob("figures/*.png"))
     assert all(b"generated data" in path.read_bytes() for path in [*tables, *figures])

@@ -4,8 +4,8 @@ import pytest
 
 from dualsl.errors import UserError
 from dualsl.prepared import hold_out
-from dualsl.tasks.sentiment.imdb import read_reviews, tokenise
-from dualsl.tasks.sentiment.prepare import shorten
+from dualsl.tasks.sentiment.imdb import read_reviews
+from dualsl.tasks.sentiment.tokens import shorten, tokenise
 
 IDS = (10, 2)
 

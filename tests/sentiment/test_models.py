@@ -18,7 +18,7 @@ CLASSIFIER = SIZES | {"pooling": "last", "embedding_dropout": 0.5, "state_dropou
 def data(tmp_path):
     counts = dict.fromkeys(["train", "valid", "test"], 10)
     settings = {"corpus": "generated", "vocabulary": 99, "max_length": None, "generated": counts}
-    prepare(settings, {}, "generated data", tmp_path)
+    prepare(settings | {"min_count": 1}, {}, "generated data", tmp_path)
     return Dataset(tmp_path, CPU)
 
 

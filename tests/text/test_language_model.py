@@ -60,7 +60,7 @@ def test_perplexity_is_the_vocabulary_size_when_uniform_and_ignores_batch_size(t
 
 def test_text_that_looks_like_a_mark_is_an_ordinary_word(tmp_path):
     words = ["<unk>", "</s>", "NA", "null", "UNK"]
-    Vocabulary.learn([words], 100).save(tmp_path, "x")
+    Vocabulary.commonest(dict.fromkeys(words, 1), 100).save(tmp_path, "x")
     vocabulary = Vocabulary.load(tmp_path, "x")
     *numbers, last = vocabulary.encode(words)
     assert (min(numbers) > UNK, last) == (True, END)
@@ -68,5 +68,5 @@ def test_text_that_looks_like_a_mark_is_an_ordinary_word(tmp_path):
 
 
 def test_vocabulary_keeps_the_commonest_words():
-    vocabulary = Vocabulary.learn([["b", "c", "c"], ["a", "c", "b"]], size=5)
+    vocabulary = Vocabulary.commonest({"b": 2, "c": 3, "a": 1}, size=5)
     assert vocabulary.encode(["c", "b", "a"]) == [3, 4, UNK, END]

@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -6,6 +7,7 @@ import torch
 
 from dualsl.tasks.translation.beam import beam_search
 from dualsl.tasks.translation.rnnsearch import RNNSearch
+from dualsl.tasks.translation.transformer import Transformer
 from dualsl.text.vocabulary import END, PAD
 
 
@@ -27,7 +29,7 @@ class Bigrams:
 
 
 def search(decoder, source, width, limit):
-    best = beam_search(decoder, torch.tensor([source]), width, torch.tensor([limit]))[0]
+    best = beam_search(decoder, torch.tensor([source]), width, torch.tensor([limit]))[0, 0]
     return best[best != PAD].tolist()
 
 
@@ -39,9 +41,10 @@ def test_a_longer_output_wins_after_length_normalisation():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_wide_beam_equals_exhaustive_search(seed):
+@pytest.mark.parametrize("build", [RNNSearch, partial(Transformer, layers=2, heads=3)])
+def test_a_wide_beam_equals_exhaustive_search(build, seed):
     torch.manual_seed(seed)
-    model = RNNSearch(6, 5, 6, 6).eval().requires_grad_(False)
+    model = build(6, 5, 6, 6).eval().requires_grad_(False)
     for parameter in model.parameters():
         parameter.normal_()
     source = [3, 5, 2, END]
@@ -51,3 +54,5 @@ def test_a_wide_beam_equals_exhaustive_search(seed):
         return model.log_prob(torch.tensor([source]), torch.tensor([output])) / len(output)
 
     assert search(model, source, width=100, limit=4) == max(outputs, key=per_token)
+    three = beam_search(model, torch.tensor([source]), 100, torch.tensor([4]), keep=3)[0].tolist()
+    assert [list(filter(None, each)) for each in three] == sorted(outputs, key=per_token)[:-4:-1]

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from dualsl.errors import UserError
+from dualsl.readers.lines import stream_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
-from dualsl.text.lines import stream_lines
 
 
 def test_against_multi_bleu_perl(shared_data):

@@ -1,43 +1,149 @@
+import gzip
+import random
+
 import numpy as np
 import pytest
 
 from dualsl.errors import UserError
 from dualsl.files import read_lines
-from dualsl.tasks.translation.prepare import prepare
-from dualsl.text.vocabulary import Vocabulary
-from dualsl.training.dataset import Dataset
-from support import CPU
+from dualsl.tasks.translation import numbering
+from dualsl.tasks.translation.language import languages_of
+from support import contents, prepared_data
 
 
-def prepared(folder, x, y, max_length=5):
-    (folder / "x").write_text(x)
-    (folder / "y").write_text(y)
-    files = {
-        f"{name}.{side}": folder / side for name in ("train", "valid", "test") for side in "xy"
-    }
-    settings = {"corpus": "files", "languages": ["en", "fr"], "vocabulary": 99}
-    prepare(settings | {"max_length": max_length}, files, "mine", folder)
-    return Dataset(folder, CPU)
+def write(folder, **texts):
+    for name, text in texts.items():
+        (folder / name).write_text(text if isinstance(text, str) else "\n".join(text), "utf-8")
+    return [folder / name for name in texts]
+
+
+def prepared(folder, x, y, splits=("train", "valid", "test"), files=None, name="out", **data):
+    files = dict.fromkeys(splits, write(folder, x=x, y=y)) | (files or {})
+    return prepared_data(folder / name, "en-fr", files=files, **{"max_length": 5} | data)
+
+
+def decoded(data, split, side):
+    language = languages_of(data)[side]
+    tokens = split.side(side).take(np.arange(len(split))).tolist()
+    return [" ".join(language.vocabulary.decode(row)) for row in tokens]
+
+
+def training_pairs(data):
+    return list(zip(*(decoded(data, data.splits["train"], side) for side in "xy"), strict=True))
 
 
 def test_pairs_are_dropped_as_pairs_and_only_from_training(tmp_path):
     data = prepared(tmp_path, "One, two.\n\nNA\na b c d e f\n", "L'un & deux\nseul\nnull\nlong\n")
     assert data.facts["counts"] == {"train": 2, "valid": 4, "test": 4}
-    assert data.facts["dropped"] == {"blank": 1, "too_long": 1}
-    batch = data.splits["train"].take(np.arange(2))
-    x, y = (
-        [" ".join(Vocabulary.load(tmp_path, side).decode(row)) for row in tokens.tolist()]
-        for side, tokens in (("x", batch.x), ("y", batch.y))
-    )
-    assert dict(zip(x, y, strict=True)) == {"One , two .": "L' un & deux", "NA": "null"}
-    assert read_lines(tmp_path / "test.y.tok.txt") == ["L' un & deux", "seul", "null", "long"]
+    assert data.facts["dropped"] == {"blank": 1, "too_long": 1, "surplus": 0, "held_out": 0}
+    assert data.facts["overlap"] == {"valid": 4, "test": 4}
+    assert dict(training_pairs(data)) == {"One , two .": "L' un & deux", "NA": "null"}
+    assert read_lines(data.folder / "test.y.tok.txt") == ["L' un & deux", "seul", "null", "long"]
+
+
+@pytest.mark.parametrize(("units", "vocabulary"), [("words", 99), ("subwords", 400)])
+def test_marks_written_out_are_ordinary_text(tmp_path, units, vocabulary):
+    line = "<unk> </s> <s> NA null"
+    data = prepared(tmp_path, line, line, units=units, vocabulary=vocabulary, max_length=50)
+    *tokens, _ = data.splits["train"].x.values.tolist()
+    assert min(tokens) > 2
+    language = languages_of(data)["x"]
+    text = language.units.join(language.vocabulary.decode(tokens))
+    assert text.replace(" ", "") == line.replace(" ", "")
 
 
 def test_nothing_left_to_train_on(tmp_path):
-    with pytest.raises(UserError, match=r"0 training pairs.* 1 over max_length"):
+    with pytest.raises(UserError, match=r"x: 0 training pairs.* 1 are over max_length"):
         prepared(tmp_path, "a b c\n", "d\n", max_length=2)
 
 
 def test_a_held_out_line_past_the_limit_is_refused(tmp_path):
     with pytest.raises(UserError, match="x, line 2: 1,001 tokens"):
         prepared(tmp_path, "a\n" + "b " * 1001, "c\nd\n")
+
+
+def test_held_out_sets_share_no_sentence_and_ignore_the_files_order(tmp_path):
+    pairs = [(f"x{n % 150}", f"y{n % 170}") for n in range(200)]
+    data = prepared(tmp_path, *zip(*pairs, strict=True), splits=["train"], vocabulary=999)
+    assert (data.facts["counts"]["valid"], data.facts["counts"]["test"]) == (20, 20)
+    for column, side in enumerate("xy"):
+        valid, test = (set(read_lines(data.folder / f"{n}.{side}.txt")) for n in ("valid", "test"))
+        train = {pair[column] for pair in training_pairs(data)}
+        assert not (valid & test or train & (valid | test))
+    assert data.facts["counts"]["train"] + data.facts["dropped"]["held_out"] == 200
+    again = prepared(tmp_path, *zip(*pairs[::-1], strict=True), splits=["train"], name="again")
+    assert read_lines(again.folder / "test.x.txt") == read_lines(data.folder / "test.x.txt")
+
+
+def test_several_references_and_test_sets(tmp_path):
+    references = write(
+        tmp_path, **{f"ref{n}": [f"r{n} {line}" for line in range(40)] for n in range(4)}
+    )
+    source = write(tmp_path, source=map(str, range(40)))[0]
+    data = prepared(tmp_path, "a", "b", files={"further_tests": {"mt12": [references, source]}})
+    assert data.facts["references"]["mt12"] == {"x": 4, "y": 1}
+    sets = languages_of(data)["x"].references("mt12")
+    for line, own in enumerate(zip(*sets, strict=True)):
+        assert sorted(own) == [f"r{n} {line}" for n in range(4)]
+    assert {line[:2] for line in sets[0]} == {"r0", "r1", "r2", "r3"}  # the source of x → y
+
+
+def test_too_many_pairs_are_cut_to_a_choice_of_the_balanced_ones(tmp_path):
+    x = [f"x{n}" for n in range(30)]
+    y = [f"y{n}" + " y y" * (n % 2) for n in range(30)]
+    data = prepared(tmp_path, x, y, max_pairs=10)
+    kept = [int(x[1:]) for x, _ in training_pairs(data)]
+    assert len(set(kept)) == 10 and not any(n % 2 for n in kept) and kept != sorted(kept)
+    assert data.facts["label"].endswith("a seeded choice of 10 training pairs")
+
+
+def test_unpaired_text_follows_the_pairs_without_held_out_sentences(tmp_path):
+    extra = write(tmp_path, extra=["b a", "", "a b", "a a a a a a", "b"])[0]
+    data = prepared(tmp_path, "a b", "c", files={"unpaired": [extra, None]})
+    assert data.facts["unpaired"] == {"x": 2, "y": 0}
+    assert len(data.splits["train"]) == 1
+    assert decoded(data, data.all_text("x"), "x") == ["a b", "b a", "b"]
+
+
+def test_the_dictionary_finds_a_planted_one_even_outside_the_vocabulary(tmp_path):
+    draw = random.Random(0)
+    x = [draw.sample([f"w{n}" for n in range(50)] + ["Name"], 4) for _ in range(600)]
+    y = [["le", *(f"m{word}" for word in reversed(words))] for words in x]
+    data = prepared(tmp_path, map(" ".join, x), map(" ".join, y), vocabulary=10)
+    assert languages_of(data)["x"].dictionary == {f"w{n}": f"mw{n}" for n in range(50)}
+
+
+def test_the_result_is_the_same_on_one_core_and_on_two(tmp_path, monkeypatch):
+    x, y = ([f"{side}{n % 97} {side}{n % 13}." for n in range(500)] for side in "xy")
+    one = prepared(tmp_path, x, y, name="one")
+    monkeypatch.setattr(numbering, "CHUNK", 20)
+    monkeypatch.setattr(numbering, "BLOCK", 7)
+    two = prepared(tmp_path, x, y, name="two", threads=2)
+    assert contents(one.folder, but=()) == contents(two.folder, but=())
+
+
+def test_subwords_spell_unseen_text_exactly(tmp_path):
+    data = prepared(
+        tmp_path, "a cat sat", "un chat", units="subwords", vocabulary=400, max_length=20
+    )
+    language, line = languages_of(data)["x"], "Zoë's ½ 猫, (sat)!"
+    numbers = language.vocabulary.encode(language.split(line))
+    assert language.units.join(language.vocabulary.decode(numbers)) == line
+    assert language.units.join(["a", "<0x0A>", "a"]) == "a a"
+
+
+def test_too_few_subwords_for_the_characters(tmp_path):
+    with pytest.raises(UserError, match=r"Raise data\.vocabulary"):
+        prepared(tmp_path, "a", "b", units="subwords", vocabulary=100)
+
+
+def test_wmts_sgml_equals_the_text_beside_it(tmp_path, shared_data):
+    data = prepared_data(tmp_path, "en-de", local=shared_data, corpus="wmt_sample")
+    assert data.facts["counts"] | {"train": 0} == {"train": 0, "valid": 6003, "test": 3003}
+    assert "sample" in data.facts["label"]
+    for side, code in zip("xy", ("en", "de"), strict=True):
+        text = gzip.decompress((shared_data / f"wmt/en-de/newstest2014.{code}.gz").read_bytes())
+        expected = [" ".join(line.split()) for line in text.decode().split("\n")[:-1]]
+        assert read_lines(tmp_path / f"test.{side}.txt") == expected
+    dictionary = languages_of(data)["x"].dictionary
+    assert [dictionary[word] for word in ("police", "water", "and")] == ["Polizei", "Wasser", "und"]

@@ -1,6 +1,16 @@
-"""Which way each metric improves."""
+"""The metrics by which a model can be judged: how each is written, and which way it improves."""
 
-HIGHER_IS_BETTER = {"bleu", "sacrebleu", "recognised"}
+METRICS = {
+    "bleu": "BLEU",
+    "error": "error (%)",
+    "perplexity": "perplexity",
+    "bpd": "bits/dim",
+    # For users' own tasks.
+    "loss": "loss",
+    "accuracy": "accuracy",
+    "score": "score",
+}
+HIGHER_IS_BETTER = {"bleu", "bleu_unk_replaced", "accuracy", "score"}
 
 
 def merit(metric: str, value: float) -> float:

@@ -1,10 +1,12 @@
 """The folder of prepared data that every task writes and every later step reads.
 
 `SPLIT.SIDE.npy` holds side `x` or `y` of a split. Token sequences are joined end to end, and
-`SPLIT.SIDE.offsets.npy` says where each starts. `data.json` describes the whole.
+`SPLIT.SIDE.offsets.npy` says where each starts. A side's unpaired text follows its training pairs.
+`data.json` describes the whole.
 """
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,8 +24,24 @@ def write_array(folder: Path, split: str, side: str, values: np.ndarray) -> None
 
 
 def write_sequences(folder: Path, split: str, side: str, rows: Sequence[Sequence[int]]) -> None:
-    write_array(folder, split, side, np.fromiter(chain.from_iterable(rows), np.int32))
-    np.save(folder / f"{split}.{side}.offsets.npy", np.cumsum([0, *map(len, rows)]))
+    lengths = np.fromiter(map(len, rows), np.int64)
+    write_blocks(folder, split, side, lengths, [np.fromiter(chain.from_iterable(rows), np.int32)])
+
+
+def write_blocks(
+    folder: Path, split: str, side: str, lengths: np.ndarray, blocks: Iterable[np.ndarray]
+) -> None:
+    """Sequences of the given lengths, whose tokens come a block at a time."""
+    offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    np.save(folder / f"{split}.{side}.offsets.npy", offsets)
+    with (folder / f"{split}.{side}.npy").open("wb") as file:
+        header = {"descr": "<i4", "fortran_order": False, "shape": (int(offsets[-1]),)}
+        np.lib.format.write_array_header_1_0(file, header)
+        file.writelines(block.astype("<i4").tobytes() for block in blocks)
+
+
+def describe_lengths(lengths: np.ndarray | Sequence[int]) -> dict[str, float]:
+    return {"mean": round(float(np.mean(lengths)), 1), "longest": int(np.max(lengths))}
 
 
 def write_description(folder: Path, label: str, counts: dict[str, int], **facts: Any) -> None:
@@ -35,6 +53,11 @@ def hold_out(count: int, valid: int, seed: int = 0) -> dict[str, np.ndarray]:
     """Indices of a fixed random split. Both parts are shuffled, so any prefix is a fair sample."""
     order = np.random.RandomState(seed).permutation(count)  # this stream is frozen across versions
     return {"train": order[valid:], "valid": order[:valid]}
+
+
+def lot(content: bytes) -> bytes:
+    """A fixed random number for an example, by which to draw it wherever it stands in a file."""
+    return hashlib.blake2b(content, digest_size=8).digest()
 
 
 def uniform_classes(names: Sequence[str]) -> dict[str, Any]:

@@ -1,11 +1,12 @@
 """The tables that every task shares: the arms side by side, the sweep, and the cold starts."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import pandas as pd
 
-from dualsl.metrics import merit
-from dualsl.reporting.results import ARMS, METRICS, Results
+from dualsl.metrics import METRICS, merit
+from dualsl.reporting.results import ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
 from dualsl.workflow.runs import COLD_STARTS, ROLES
 
@@ -45,29 +46,35 @@ def data_notes(results: Iterable[Results]) -> list[str]:
     return [each.data_note() for each in results]
 
 
-def comparison(
-    name: str, title: str, lines: list[tuple[str, Results, str]], notes: Iterable[str] = ()
-) -> Table:
-    """A row for each (label, results, role), on that model's headline metric."""
+class Line(NamedTuple):
+    label: str
+    results: Results
+    role: str
+    split: str = "test"
+
+
+def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = ()) -> Table:
+    """A row for each line, on that model's headline metric."""
     rows = []
-    for label, results, role in lines:
+    for label, results, role, split in lines:
+        paper = results.paper if split == "test" else results.paper.get(split.lower(), {})
         metric = results.about["headline"][role]
-        baseline, control, dsl = (results.values(arm, role, metric) for arm in ARMS)
+        baseline, control, dsl = (results.values(arm, role, metric, split) for arm in ARMS)
         scale = results.selected_scale()
         rows.append(
             [
                 label,
-                *arm_cells(results, role, metric),
+                *arm_cells(results, role, metric, split),
                 gain(metric, dsl, baseline),
                 gain(metric, dsl, control),
                 Number(scale, style="g") if scale else MISSING,
-                *map(printed, results.paper.get(role, {}).get(metric, [None, None])),
-                results.paper.get("data", MISSING),
+                *map(printed, paper.get(role, {}).get(metric, [None, None])),
+                paper.get("data", MISSING),
             ]
         )
     header = ["Model", *ARMS.values(), "Δ baseline", "Δ control", SCALE]
     header += ["Paper baseline", "Paper DSL", "Paper's data"]
-    data = data_notes(results for _, results, _ in lines)
+    data = data_notes(line.results for line in lines)
     return Table(name, title, header, rows, [*data, *notes, HOW_TO_READ])
 
 
@@ -75,20 +82,23 @@ def model_label(results: Results, role: str) -> str:
     return f"{results.model_name(role)} {METRICS[results.about['headline'][role]]}"
 
 
-def labelled_comparison(name: str, title: str, results: list[Results]) -> Table:
-    """The main table of a task with a classifier and a generator."""
-    lines = [
-        (each.qualified(model_label(each, role), results), each, role)
+def headline_lines(results: list[Results]) -> list[Line]:
+    return [
+        Line(each.qualified(model_label(each, role), results), each, role)
         for role in ROLES
         for each in results
     ]
+
+
+def labelled_comparison(name: str, title: str, results: list[Results]) -> Table:
+    """The main table of a task with a classifier and a generator."""
     notes = []
     for each in results:
         metric = each.about["headline"]["dual"]
         ours = summary(each.values("baseline", "marginal_x", metric).iloc[:1], style_of(metric))
         paper = f" (paper: {each.paper['marginal_x']})" if "marginal_x" in each.paper else ""
         notes.append(f"The marginal model's {METRICS[metric]} on the same data: {ours}{paper}.")
-    return comparison(name, title, lines, notes)
+    return comparison(name, title, headline_lines(results), notes)
 
 
 def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, str]) -> Table:

@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from dualsl.reporting.results import ARMS, METRICS, Results
+from dualsl.metrics import METRICS
+from dualsl.reporting.results import ARMS, Results
 from dualsl.workflow.runs import ROLES
 
 COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's

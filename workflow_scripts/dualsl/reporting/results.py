@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from dualsl.files import read_json
+from dualsl.files import OWN_DATA, read_json
+from dualsl.tasks.lookup import BUILT_IN
 from dualsl.workflow.runs import join
 
 ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
-METRICS = {"bleu": "BLEU", "error": "error (%)", "perplexity": "perplexity", "bpd": "bits/dim"}
 
 
 @cache
@@ -45,14 +45,22 @@ class Results:
     @property
     def paper(self) -> dict[str, Any]:
         """The paper's figures for the like experiment, if it has one."""
+        if self.facts["label"].startswith(OWN_DATA):
+            return {}
         task = "-".join(self.facts.get("languages", {}).values()) or self.about["task"]
         figures = paper_figures()
         return dict(figures.get(f"{task}/{self.variant}") or figures.get(task, {}))
+
+    @property
+    def test_sets(self) -> list[str]:
+        return [split for split in self.facts["counts"] if split not in ("train", "valid")]
 
     def model_name(self, role: str) -> str:
         if languages := self.facts.get("languages"):
             names = [languages[side].capitalize() for side in "xy"]
             return "→".join(names if role == "primal" else reversed(names))
+        if self.about["task"] not in BUILT_IN:
+            return role.capitalize()
         return "Classifier" if role == "primal" else "Generator"
 
     def qualified(self, label: str, among: list["Results"]) -> str:
@@ -92,6 +100,10 @@ class Results:
                 f" mean ± standard deviation over {len(seeds)} seeds."
                 if seeds[1:]
                 else " one seed."
+            )
+            + "".join(
+                f" The baseline of {self.model_name(role)} is the finished model {name}."
+                for role, name in self.about["starts"].items()
             )
         )
 

@@ -26,3 +26,10 @@ def rank(valid: pd.DataFrame, headline: dict[str, str]) -> tuple[float, ...]:
     means = valid.groupby(["model", "metric"])["value"].mean()
     primal, dual = (merit(headline[role], means[role, headline[role]]) for role in ROLES)
     return (primal + dual,) if headline["primal"] == headline["dual"] else (primal, dual)
+
+
+def rank_arms(rows: pd.DataFrame, headline: dict[str, str]) -> list:
+    """Each (variant, arm), the best on validation first: `dualsl predict` uses that one."""
+    valid = rows[rows["selected"] & (rows["split"] == "valid")]
+    ranks = {key: rank(run, headline) for key, run in valid.groupby(["variant", "arm"])}
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)

@@ -41,6 +41,10 @@ class Table:
 
     def __post_init__(self) -> None:
         self.notes = list(dict.fromkeys(self.notes))
+        # Such as the paper's figures, beside users' own data.
+        empty = {n for n in range(len(self.header)) if all(row[n] == MISSING for row in self.rows)}
+        self.header = [name for n, name in enumerate(self.header) if n not in empty]
+        self.rows = [[cell for n, cell in enumerate(row) if n not in empty] for row in self.rows]
 
     def is_numeric(self, column: int) -> bool:
         return any(isinstance(row[column], Number) for row in self.rows)
@@ -74,6 +78,7 @@ class Table:
         title = re.sub(r"^Table \d+\. ", "", self.title)  # LaTeX numbers its tables itself
         lines = [
             r"% Needs the packages booktabs and adjustbox, and \usepackage[T1]{fontenc}.",
+            "% Text in other scripts than Latin needs XeLaTeX or LuaLaTeX, and a font that has it.",
             r"\begin{table*}\centering",
             rf"\caption{{{for_latex(' '.join([title + '.', *self.notes]))}}}",
             r"\begin{adjustbox}{max totalsize={\linewidth}{0.8\textheight}}",

@@ -2,7 +2,6 @@
 
 import argparse
 import gc
-import importlib
 import logging
 import os
 import sys
@@ -14,6 +13,7 @@ from types import ModuleType
 
 from dualsl.errors import UserError
 from dualsl.steps.job import Job
+from dualsl.tasks.lookup import load_module
 from dualsl.workflow.fingerprint import fingerprint
 from dualsl.workflow.messages import reporting_errors
 from dualsl.workflow.spec import REPORTS, Spec
@@ -101,7 +101,7 @@ def run_step(entry: Entry, folder: Path, arguments: argparse.Namespace) -> Job:
 
 def load_step(spec: Spec) -> ModuleType:
     gc.disable()  # collecting during and after torch's import costs half a second
-    step, *_ = [importlib.import_module(module) for module in spec.modules]
+    step, *_ = [load_module(module) for module in spec.modules]
     gc.freeze()
     gc.enable()
     if fingerprint(spec.modules) != spec.code:

@@ -1,4 +1,4 @@
-"""Every job's figures → metrics.csv, provenance.json and the selected models' predictions."""
+"""All figures → metrics.csv, provenance.json, and the selected models with their predictions."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ from typing import Any
 import pandas as pd
 
 from dualsl.files import read_json, write_json
-from dualsl.reporting.selection import mark_selected
+from dualsl.reporting.selection import mark_selected, rank_arms
+from dualsl.steps.export import export
 from dualsl.workflow.runs import join
 from dualsl.workflow.spec import Spec
 
@@ -31,8 +32,13 @@ def run(spec: Spec) -> None:
         chosen = set(rows.loc[rows["selected"], ARM].itertuples(index=False, name=None))
         runs = [each for each in experiment["runs"] if tuple(each[key] for key in ARM) in chosen]
         copy_predictions(spec, experiment, runs, results / "predictions" / experiment["name"])
+        export_models(spec, experiment, runs, rank_arms(rows, experiment["headline"]))
         experiments.append(
-            {key: value for key, value in experiment.items() if key not in ("runs", "scores")}
+            {
+                key: value
+                for key, value in experiment.items()
+                if key not in ("runs", "scores", "marginals")
+            }
             | {"facts": read_json(spec.input(experiment["data"]) / "data.json")}
             | {"notes": evaluation_of(spec, experiment["runs"][0])["notes"]}
         )
@@ -66,3 +72,13 @@ def copy_predictions(spec: Spec, experiment: dict, runs: list[dict], folder: Pat
         prefix = join(run["variant"], run["arm"], f"seed{run['seed']}")
         for path in spec.input(run["evaluation"]).glob(f"{run['name']}-*"):
             shutil.copyfile(path, folder / (prefix + path.name.removeprefix(run["name"])))
+
+
+def export_models(spec: Spec, experiment: dict, runs: list[dict], ranking: list) -> None:
+    folder = Path(spec.results, "models", experiment["name"])
+    shutil.rmtree(folder, ignore_errors=True)
+    for run in runs:
+        name = join(run["variant"], run["arm"], f"seed{run['seed']}")
+        export(
+            spec, experiment, run, folder / name, ranking.index((run["variant"], run["arm"])) + 1
+        )

@@ -4,6 +4,7 @@ import logging
 from typing import Any
 
 from dualsl.duality import gap
+from dualsl.errors import UserError
 from dualsl.files import read_json, write_json, write_lines
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
@@ -39,6 +40,8 @@ def evaluate_run(job: Job, data: Dataset, name: str) -> dict[str, Any]:
         for role in ("primal", "dual"):
             outcome: Outcome = task.evaluate(models[role], split, data, settings)
             log_probs[role], measured[role, split.name] = outcome.log_probs, outcome.metrics
+            if models[role].metric not in outcome.metrics:
+                raise UserError(f"`evaluate` must give the {role} model's {models[role].metric}.")
             notes |= outcome.notes
             for ending, lines in outcome.predictions.items():
                 write_lines(job.folder / f"{name}-{role}-{split.name}.{ending}", lines)

@@ -1,12 +1,12 @@
 """What a step is handed."""
 
-import importlib
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from dualsl.tasks.lookup import task_module
 from dualsl.workflow.spec import Spec
 
 
@@ -24,4 +24,4 @@ class Job:
     circumstances: dict[str, Any] = field(default_factory=dict)
 
     def task_module(self, name: str) -> ModuleType:
-        return importlib.import_module(f"{self.spec.settings['task']}.{name}")
+        return task_module(self.spec.settings["task"], name)

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import torch
-from safetensors.torch import load_file
 
 from dualsl.steps.job import Job
+from dualsl.training import building
 from dualsl.training.dataset import Dataset
 from dualsl.training.devices import claim_device, device_name
 from dualsl.training.model import Model
@@ -30,11 +30,4 @@ def open_data(job: Job) -> Iterator[Dataset]:
 
 
 def build_model(job: Job, role: str, settings: dict, data: Dataset, trained: Path | None) -> Model:
-    """`trained` is the result of the job that trained it, if any has."""
-    if role.startswith("marginal_"):
-        model: Model = job.task_module("marginals").build(role[-1], settings, data)
-    else:
-        model = job.task_module("models").build(role, settings, data)
-    if trained:
-        model.load_state_dict(load_file(trained / f"{role}.safetensors"))
-    return model.to(data.device)
+    return building.build_model(job.spec.settings["task"], role, settings, data, trained)

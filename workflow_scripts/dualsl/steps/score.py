@@ -2,13 +2,12 @@
 
 import logging
 
-import torch
-
 from dualsl.files import write_json
 from dualsl.prepared import SIDES
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
 from dualsl.steps.marginal_scores import save_scores
+from dualsl.training.building import prior_log_probs
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +19,8 @@ def run(job: Job) -> None:
         for side in SIDES:
             role = f"marginal_{side}"
             if role not in spec.needs:
-                log_prior = torch.tensor(data.facts["class_prior"]).log()
                 for name, split in data.splits.items():
-                    scores[f"{name}.{side}"] = log_prior[torch.tensor(split.side(side).values)]
+                    scores[f"{name}.{side}"] = prior_log_probs(data, split, side)
                 continue
             model = build_model(job, role, spec.settings["model"], data, spec.input(role))
             scores[f"train.{side}"] = model.score(data.splits["train"], spec.settings["examples"])

@@ -1,12 +1,12 @@
 """metrics.csv → every table, as .md, .csv and .tex."""
 
-import importlib
 from collections.abc import Iterator
 from pathlib import Path
 
 from dualsl.reporting import comparisons
 from dualsl.reporting.results import Results, by_task, load_results
 from dualsl.reporting.table import Table
+from dualsl.tasks.lookup import task_module
 from dualsl.workflow.spec import Spec
 
 
@@ -19,7 +19,7 @@ def run(spec: Spec) -> None:
 
 
 def tables_of(task: str, results: list[Results]) -> Iterator[Table]:
-    yield from importlib.import_module(f"dualsl.tasks.{task}.tables").tables(results)
+    yield from task_module(task, "tables").tables(results)
     for each in results:
         yield comparisons.sweep(each)
         if each.rows["arm"].str.startswith("cold_").any():

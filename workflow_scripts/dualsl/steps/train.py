@@ -20,10 +20,17 @@ INITIALISATION_EXAMPLES = 64
 
 def run(job: Job) -> None:
     with open_data(job) as data:
-        try:
-            fit(job, data, likelihood)
-        except DivergedError as error:
-            raise DivergedError(f"{error}. Lower its optimizer's `rate`, or set `clip`.") from None
+        side = job.spec.settings.get("unpaired_side")
+        if side and data.facts.get("unpaired", {}).get(side):
+            data.splits["train"] = data.all_text(side)
+        fit_or_explain(job, data, likelihood)
+
+
+def fit_or_explain(job: Job, data: Dataset, objective: Objective) -> None:
+    try:
+        fit(job, data, objective)
+    except DivergedError as error:
+        raise DivergedError(f"{error}. Lower its optimizer's `rate`, or set `clip`.") from None
 
 
 def fit(job: Job, data: Dataset, objective: Objective) -> None:

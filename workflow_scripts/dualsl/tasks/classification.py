@@ -1,8 +1,11 @@
 """What tasks with labels share: the primal model is a classifier, judged by its error."""
 
+from functools import lru_cache
+
 import torch
 from torch import Tensor
 
+from dualsl.tasks.labelled import Classes
 from dualsl.training.dataset import Batch, Dataset, Split
 from dualsl.training.model import Model, Outcome
 
@@ -36,11 +39,21 @@ def error(scores: Tensor, labels: Tensor) -> float:
     return 100 * (scores.argmax(1) != labels).double().mean().item()
 
 
+@lru_cache(2)
+def classes_of(data: Dataset) -> Classes:
+    return Classes(data.facts["classes"])
+
+
+def predicted_names(scores: Tensor, data: Dataset) -> list[str]:
+    return [data.facts["classes"][label] for label in scores.argmax(1).tolist()]
+
+
 def evaluate_classifier(model: Classifier, split: Split, data: Dataset) -> Outcome:
     log_probs, labels = model.classify(split), labels_of(split)
-    names = [data.facts["classes"][label] for label in log_probs.argmax(1).tolist()]
     chosen = log_probs.gather(1, labels[:, None]).squeeze(1)
-    return Outcome(chosen, {"error": error(log_probs, labels)}, {"txt": names})
+    return Outcome(
+        chosen, {"error": error(log_probs, labels)}, {"txt": predicted_names(log_probs, data)}
+    )
 
 
 @torch.no_grad()

@@ -1,1 +1,1 @@
-"""What the text tasks share: lines, vocabularies and the LSTM language model."""
+"""What the text tasks share: tokens, vocabularies and the LSTM language model."""

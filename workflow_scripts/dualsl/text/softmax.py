@@ -1,5 +1,6 @@
 """The output layer of a text model, which is most of its cost."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -59,6 +60,13 @@ class Softmax(nn.Module):
             log_probs: Tensor = _TargetLogProb.apply(*inputs, targets)
         return log_probs
 
+    def margin(self, features: Tensor, targets: Tensor) -> Tensor:
+        """How far each target's score lies above the mean score. Label smoothing by ε adds ε times
+        this to the loss, so it needs no pass over the vocabulary.
+        """
+        weights = nn.functional.embedding(targets, self.weight) - self.weight.mean(0)
+        return (features * weights).sum(-1) + self.bias[targets] - self.bias.mean()
+
     def log_prob(self, features: Tensor) -> Tensor:
         """[tokens, size] → [tokens, vocabulary]"""
         return nn.functional.linear(features, self.weight, self.bias).log_softmax(-1)
@@ -77,7 +85,7 @@ def previous_tokens(tokens: Tensor) -> Tensor:
     return nn.functional.pad(tokens[:, :-1], (1, 0), value=END)
 
 
-def sequence_log_prob(output: nn.Module, features: Tensor, tokens: Tensor) -> Tensor:
+def sequence_log_prob(output: Callable, features: Tensor, tokens: Tensor) -> Tensor:
     """[batch, length, size], [batch, length] → [batch], with the end mark and without padding."""
     log_probs: Tensor = output(features.flatten(0, 1), tokens.flatten()).view_as(tokens)
     return log_probs.masked_fill(tokens == PAD, 0).sum(1)

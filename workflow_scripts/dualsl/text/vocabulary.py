@@ -1,8 +1,6 @@
 """Words and their numbers."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from dualsl.files import read_lines, write_lines
@@ -18,10 +16,18 @@ class Vocabulary:
         self.numbers = {word: number for number, word in enumerate(words, len(MARKS))}
 
     @classmethod
-    def learn(cls, sentences: Iterable[Sequence[str]], size: int) -> "Vocabulary":
-        """The commonest words, commonest first; `size` counts the marks too."""
-        counts = Counter(chain.from_iterable(sentences))
+    def commonest(cls, counts: Mapping[str, int], size: int) -> "Vocabulary":
+        """Commonest first; `size` counts the marks too."""
         return cls(sorted(counts, key=lambda word: (-counts[word], word))[: size - len(MARKS)])
+
+    @classmethod
+    def establish(
+        cls, folder: Path, side: str, counts: Mapping[str, int], size: int
+    ) -> "Vocabulary":
+        """Saves the commonest words, unless a model to start from has left its own in `folder`."""
+        if not (folder / f"vocabulary.{side}.txt").exists():
+            cls.commonest(counts, size).save(folder, side)
+        return cls.load(folder, side)
 
     @classmethod
     def load(cls, folder: Path, side: str) -> "Vocabulary":

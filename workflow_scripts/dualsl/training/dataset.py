@@ -1,8 +1,9 @@
 """Prepared data as tensors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,12 +43,21 @@ class Sequences:
         self.values, self.offsets, self.device = values, offsets, device
         self.lengths = np.diff(offsets)
 
+    @classmethod
+    def of(cls, rows: Sequence[Sequence[int]], device: torch.device) -> "Sequences":
+        values = np.fromiter(chain.from_iterable(rows), np.int32)
+        return cls(values, np.cumsum([0, *map(len, rows)]), device)
+
     def take(self, rows: np.ndarray) -> Tensor:
         lengths = self.lengths[rows, None]
         steps = np.arange(lengths.max())
         real = steps < lengths
         tokens = self.values[(self.offsets[rows, None] + steps) * real] * real
         return to_device(tokens.astype(np.int64), self.device)
+
+
+def pad(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
+    return Sequences.of(rows, device).take(np.arange(len(rows)))
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
@@ -57,7 +67,6 @@ def to_device(array: np.ndarray, device: torch.device) -> Tensor:
 @dataclass
 class Split:
     name: str
-    folder: Path
     x: Arrays | Sequences
     y: Arrays | Sequences
 
@@ -84,20 +93,31 @@ class Split:
 
 
 class Dataset:
-    """A folder of prepared data."""
+    """A folder of prepared data, or a finished model's, which has the facts but not the splits."""
 
     def __init__(self, folder: Path, device: torch.device) -> None:
         self.folder, self.device = folder, device
         self.facts = read_json(folder / "data.json")
-        self.splits = {
-            name: Split(name, folder, self._load(name, "x"), self._load(name, "y"))
-            for name in self.facts["counts"]
-        }
-        self.held_out = [split for name, split in self.splits.items() if name != "train"]
 
-    def _load(self, split: str, side: str) -> Arrays | Sequences:
+    @cached_property
+    def splits(self) -> dict[str, Split]:
+        return {
+            name: Split(name, self._load(name, "x", count), self._load(name, "y", count))
+            for name, count in self.facts["counts"].items()
+        }
+
+    @property
+    def held_out(self) -> list[Split]:
+        return [split for name, split in self.splits.items() if name != "train"]
+
+    def all_text(self, side: str) -> Split:
+        """One side of the training pairs and then its unpaired text, standing for both sides."""
+        text = self._load("train", side, None)
+        return Split("train", text, text)
+
+    def _load(self, split: str, side: str, count: int | None) -> Arrays | Sequences:
         values = np.asarray(np.load(self.folder / f"{split}.{side}.npy", mmap_mode="r"))
         offsets = self.folder / f"{split}.{side}.offsets.npy"
         if offsets.exists():
-            return Sequences(values, np.load(offsets), self.device)
+            return Sequences(values, np.load(offsets)[: count and count + 1], self.device)
         return Arrays(values, self.device)

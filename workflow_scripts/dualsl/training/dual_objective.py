@@ -21,7 +21,8 @@ class DualSupervised:
 
     def __call__(self, models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
         primal, dual = models["primal"], models["dual"]
-        log_py_given_x, log_px_given_y = primal.log_prob(batch), dual.log_prob(batch)
+        log_py_given_x, primal_loss = primal.log_prob_and_loss(batch)
+        log_px_given_y, dual_loss = dual.log_prob_and_loss(batch)
         primal_penalty, dual_penalty = penalties(
             self.log_px[batch.rows],
             log_py_given_x,
@@ -30,7 +31,4 @@ class DualSupervised:
             self.lambda_xy * primal.lambda_factor(batch),
             self.lambda_yx * dual.lambda_factor(batch),
         )
-        return {
-            "primal": primal_penalty - primal.loss_scale(batch) * log_py_given_x,
-            "dual": dual_penalty - dual.loss_scale(batch) * log_px_given_y,
-        }
+        return {"primal": primal_loss + primal_penalty, "dual": dual_loss + dual_penalty}

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -16,7 +16,7 @@ import torch
 from dualsl.errors import DivergedError
 from dualsl.training import checkpoints, processes
 from dualsl.training.batching import BatchOrder
-from dualsl.training.dataset import Dataset
+from dualsl.training.dataset import Split
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
 from dualsl.training.objectives import Objective
@@ -28,6 +28,14 @@ log = logging.getLogger(__name__)
 STEPS_BETWEEN_CHECKS = 20  # reading the loss makes a GPU wait, so it is not read at every step
 
 History = list[dict[str, Any]]  # step, model, split, metric, value
+
+
+class Data(Protocol):
+    @property
+    def splits(self) -> dict[str, Split]: ...
+
+    @property
+    def device(self) -> torch.device: ...
 
 
 @dataclass
@@ -43,7 +51,7 @@ class Run:
 def train(
     learners: Mapping[str, Learner],
     objective: Objective,
-    data: Dataset,
+    data: Data,
     training: Training,
     run: Run,
 ) -> History:
@@ -65,7 +73,10 @@ def train(
 
     losses = Losses(models, objective).train()
     gradients = Gradients(losses, split, order.mean_size, training.micro_batches, run.bf16)
-    progress, last_saved = Progress(list(learners), step, order.steps), time.monotonic()
+    progress, last_saved = (
+        Progress(list(learners), step, order.steps, run.checkpoints),
+        time.monotonic(),
+    )
     canary = torch.zeros((), device=data.device)  # stays zero while all is finite
     with stop_requests() as stops:
         while step < order.steps and not all(each.plateau.finished for each in learners.values()):
@@ -115,7 +126,7 @@ def seed_step(seed: int, step: int, device: torch.device) -> None:
 
 
 def measure(
-    learners: Mapping[str, Learner], data: Dataset, splits: Sequence[str], step: int
+    learners: Mapping[str, Learner], data: Data, splits: Sequence[str], step: int
 ) -> History:
     records: History = []
     if processes.rank() == 0:

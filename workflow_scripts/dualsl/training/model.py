@@ -1,8 +1,8 @@
 """What the trainer asks of a model."""
 
+from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -13,7 +13,7 @@ from dualsl.training.dataset import Batch, Split
 class Model(nn.Module):
     """A marginal, primal or dual model: anything that gives each example a log-probability."""
 
-    metric: str  # what `validate` measures
+    metric = "loss"  # what `validate` measures
     sides = "xy"  # what it reads of a pair; batches are bucketed by these lengths
 
     def log_prob(self, batch: Batch) -> Tensor:
@@ -22,7 +22,7 @@ class Model(nn.Module):
 
     def summarise(self, log_probs: Tensor, split: Split) -> float:
         """`metric`, for models that are judged by their likelihood."""
-        raise NotImplementedError
+        return -log_probs.double().mean().item()
 
     def validate(self, split: Split) -> float:
         return self.summarise(self.score(split), split)
@@ -30,6 +30,11 @@ class Model(nn.Module):
     def loss_scale(self, batch: Batch) -> Tensor | float:
         """The model's loss is −loss_scale · log_prob."""
         return 1.0
+
+    def log_prob_and_loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The true log-probabilities, for the gap, and the supervised loss: each [batch]."""
+        log_probs = self.log_prob(batch)
+        return log_probs, -self.loss_scale(batch) * log_probs
 
     def lambda_factor(self, batch: Batch) -> Tensor | float:
         """Multiplies the model's λ, for each example."""
@@ -46,11 +51,14 @@ class Model(nn.Module):
     def collect(self, function: Callable[[Batch], Tensor], batches: Iterable[Batch]) -> Tensor:
         """`function` of each example in evaluation mode, put back in the data's order."""
         self.eval()
-        # As lists: small tensors kept between large ones would fragment the heap by gigabytes.
-        values: dict[int, Any] = {}
+        # Not as tensors: small ones kept between large ones would fragment the heap by gigabytes.
+        rows, values = array("q"), array("f")
         for batch in batches:
-            values.update(zip(batch.rows.tolist(), function(batch).tolist(), strict=True))
-        return torch.tensor([values[row] for row in range(len(values))])
+            result = function(batch)
+            rows.extend(batch.rows.tolist())
+            values.extend(result.flatten().tolist())
+        by_batch = torch.frombuffer(values, dtype=torch.float32).view(-1, *result.shape[1:])
+        return by_batch[torch.frombuffer(rows, dtype=torch.int64).argsort()]
 
 
 @dataclass

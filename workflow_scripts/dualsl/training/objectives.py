@@ -12,6 +12,4 @@ Objective = Callable[[Mapping[str, Model], Batch], dict[str, Tensor]]
 
 def likelihood(models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
     """Plain supervised learning."""
-    return {
-        role: -model.loss_scale(batch) * model.log_prob(batch) for role, model in models.items()
-    }
+    return {role: model.log_prob_and_loss(batch)[1] for role, model in models.items()}

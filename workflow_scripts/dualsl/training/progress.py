@@ -2,10 +2,14 @@
 
 import logging
 import time
+from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 
 from torch import Tensor
+
+from dualsl.files import write_json
 
 log = logging.getLogger(__name__)
 
@@ -13,7 +17,8 @@ SECONDS_BETWEEN_LINES = 20
 
 
 class Progress:
-    def __init__(self, roles: list[str], first_step: int, steps: int) -> None:
+    def __init__(self, roles: list[str], first_step: int, steps: int, folder: Path) -> None:
+        self.folder = folder
         self.roles, self.first_step, self.steps = roles, first_step, steps
         self.total: Tensor | float = 0.0
         self.last_step = first_step
@@ -38,3 +43,6 @@ class Progress:
         seconds_a_step = (self.last_line - self.started) / (step - self.first_step)
         left = timedelta(seconds=round(seconds_a_step * (self.steps - step)))
         log.info("step %d/%d, %s, %s left", step, self.steps, figures, left)
+        with suppress(OSError):  # for `dualsl status`, which can do without it
+            pace = {"step": step, "steps": self.steps, "seconds_a_step": seconds_a_step}
+            write_json(self.folder / "progress.json", pace)

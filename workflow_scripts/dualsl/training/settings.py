@@ -27,7 +27,7 @@ class Strict(BaseModel):
     def check_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
-                raise ValueError(unknown("setting", key, cls.model_fields))
+                raise ValueError(unknown("setting", key, cls.model_fields or ["(none)"]))
         return given
 
 

@@ -1,15 +1,11 @@
 """From a preset, config files and `--config` to checked settings."""
 
-import importlib
-import pkgutil
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-import yaml
 from pydantic import (
     BeforeValidator,
     Field,
@@ -19,14 +15,16 @@ from pydantic import (
     ValidationError,
 )
 
-from dualsl import tasks
 from dualsl.errors import UserError, unknown
+from dualsl.metrics import METRICS
+from dualsl.readers.settings import read_yaml
+from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.settings import Precision, Strict
-from dualsl.workflow.experiment import Experiment, Extras, as_list, merge
+from dualsl.workflow.experiment import Experiment, Extras, Sweep, as_list, check_name, merge
+from dualsl.workflow.fingerprint import is_module
 
 Checked = TypeVar("Checked", bound=Strict)
 Listed = BeforeValidator(as_list)
-NAME = re.compile(r"[A-Za-z0-9][\w-]*")  # of experiments and variants, which become file names
 
 
 class Options(Strict):
@@ -36,8 +34,8 @@ class Options(Strict):
     preset: str
     experiments: Annotated[list[str], Listed, Field(min_length=1)]
     seeds: Annotated[list[NonNegativeInt], Listed, Field(min_length=1)]
-    sweep: Annotated[list[NonNegativeFloat], Listed]
-    extras: Extras | None = None  # for every experiment, in place of its own
+    sweep: Sweep | None = None  # for every experiment, in place of its own
+    extras: Extras | None = None  # likewise
     data: Path | None = None
     precision: Precision = "auto"
     threads: PositiveInt = 1
@@ -70,8 +68,6 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
     for key in settings.keys() - blocks.keys() - Options.model_fields.keys():
         raise UserError(f"config: {unknown('setting', key, [*Options.model_fields, *blocks])}")
     options = check(Options, {k: v for k, v in settings.items() if k not in blocks})
-    if not any(options.sweep):
-        raise UserError("config: sweep: give at least one multiple of λ above 0, such as [1].")
     if options.data and not options.data.expanduser().is_dir():
         raise UserError(
             f"config: data: there is no folder {options.data.expanduser().absolute()}."
@@ -82,7 +78,19 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
             kind = f"experiment in preset {options.preset}:"
             raise UserError(f"config: experiments: {unknown(kind, name, blocks)}")
     experiments = {name: check_experiment(name, block) for name, block in blocks.items()}
-    return Config(options, {name: experiments[name] for name in options.experiments})
+    chosen = {name: experiments[name] for name in options.experiments}
+    check_extras(options.extras or [], chosen)
+    return Config(options, chosen)
+
+
+def check_extras(extras: Iterable[str], experiments: dict[str, Experiment]) -> None:
+    """Each goes to the experiments that have settings for it, and some must."""
+    for extra in extras:
+        if not any(experiment.can_run(extra) for experiment in experiments.values()):
+            raise UserError(
+                f"config: extras: there are no `{extra}` settings in {', '.join(experiments)}."
+                " They go under that key; only translation has mrt and unpaired."
+            )
 
 
 def with_nulls(value: Any) -> Any:
@@ -93,16 +101,30 @@ def with_nulls(value: Any) -> Any:
 
 
 def check_experiment(name: str, block: dict[str, Any]) -> Experiment:
-    known = [module.name for module in pkgutil.iter_modules(tasks.__path__) if module.ispkg]
-    if block["task"] not in known:
-        raise UserError(f"config: {name}.task: {unknown('task', block['task'], known)}")
-    kind: type[Experiment] = importlib.import_module(
-        f"dualsl.tasks.{block['task']}.settings"
-    ).Settings
+    task = str(block["task"])
+    own = all(part.isidentifier() for part in task.split(".")) and is_module(task)
+    if task not in BUILT_IN and not own:
+        raise UserError(
+            f"config: {name}.task: {unknown('task', task, BUILT_IN)} A task of your own needs"
+            f" {task}.py in the working folder."
+        )
+    kind: type[Experiment] = getattr(task_module(task, "settings"), "Settings", Experiment)
+    if not hasattr(kind, "headline") or not hasattr(kind, "learned_marginals"):
+        raise UserError(
+            f"{task}.py needs a class Settings, with `headline` and `learned_marginals`."
+        )
+    for function in () if task in BUILT_IN else ("prepare", "build", "build_marginal", "evaluate"):
+        if not hasattr(task_module(task, function), function):
+            raise UserError(f"{task}.py needs a function `{function}`.")
+    for metric in set(kind.headline.values()) - set(METRICS):
+        raise UserError(f"{task}.py: headline: {unknown('metric', metric, METRICS)}")
     experiment = check(kind, block, name)
-    for part in [name, *experiment.variants]:
-        if not NAME.fullmatch(str(part)):
-            raise UserError(f"config: the name '{part}' may hold only letters, digits, - and _.")
+    try:
+        for part in [name, *experiment.variants]:
+            check_name(str(part))
+    except ValueError as error:
+        raise UserError(f"config: {error}") from None
+    check_extras(experiment.extras, {name: experiment})
     return experiment
 
 
@@ -116,29 +138,3 @@ def check(kind: type[Checked], settings: dict[str, Any], *place: str) -> Checked
         if first["type"] not in ("value_error", "missing"):
             cause += f", not {first['input']!r}."
         raise UserError(f"config: {key}: {cause}") from None
-
-
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, whose first value YAML would silently drop."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node = super().compose_mapping_node(anchor)
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise yaml.MarkedYAMLError(
-                    None, None, f"'{key.value}' is set twice", key.start_mark
-                )
-            seen.add(str(key.value))
-        return node
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            settings = yaml.load(file, _Loader) or {}
-    except (yaml.YAMLError, OSError) as error:
-        raise UserError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(settings, dict):
-        raise UserError(f"{path} must hold `key: value` lines.")
-    return settings

@@ -1,11 +1,21 @@
 """The settings that every experiment has. A task's `settings.Settings` adds its own."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 
+from dualsl.files import OWN_DATA
 from dualsl.training.settings import Optimizer, Strict, Training
 
 ModelSettings = TypeVar("ModelSettings", bound=Strict)
@@ -18,7 +28,24 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
-Extras = Annotated[list[Literal["cold_start"]], BeforeValidator(as_list)]
+def check_sweep(sweep: list[float]) -> list[float]:
+    if not any(sweep):
+        raise ValueError("give at least one multiple of λ above 0, such as [1].")
+    return sweep
+
+
+Sweep = Annotated[list[NonNegativeFloat], BeforeValidator(as_list), AfterValidator(check_sweep)]
+Extras = Annotated[list[Literal["cold_start", "mrt", "unpaired"]], BeforeValidator(as_list)]
+ColumnNames = (
+    Annotated[list[Annotated[str, BeforeValidator(str)]], Field(min_length=2, max_length=2)] | None
+)
+
+
+def check_name(name: str) -> str:
+    """Of an experiment, a variant or a test set, which become file names."""
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
+        raise ValueError(f"the name '{name}' may hold only letters, digits, - and _.")
+    return name
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -36,6 +63,8 @@ class Source:
     url: str | None = None
     sha256: str | None = None
     repackaged: bool = False  # a local copy may differ in its bytes, since its reader checks it
+    member: str = ""  # the file inside the archive
+    optional: bool = False  # if it cannot be downloaded, an empty file stands for it
 
 
 class Generated(Strict):
@@ -46,11 +75,35 @@ class Generated(Strict):
     test: PositiveInt = 200
 
 
+class SplitFiles(Strict):
+    """A user's own data. A split that has no path is held out of the training data."""
+
+    train: Path
+    valid: Path | None = None
+    test: Path | None = None
+
+    def label(self) -> str:
+        return own_label(self.train)
+
+    def sources(self) -> dict[str, Source]:
+        return {name: Source(path) for name, path in self if path}
+
+
+def own_label(train: Path) -> str:
+    return f"{OWN_DATA} ({train.name})"
+
+
 class Corpus(Strict):
     """What every task's `data` has. A generated corpus needs no `label` or `sources`."""
 
     corpus: str
     generated: Generated = Generated()
+
+    @model_validator(mode="after")
+    def check_files(self) -> Self:
+        if (self.corpus == "files") != bool(getattr(getattr(self, "files", None), "train", None)):
+            raise ValueError("set `corpus: files` and `files.train` together.")
+        return self
 
 
 class Stage(Strict, Generic[ModelSettings]):
@@ -72,6 +125,15 @@ class Dsl(Strict):
     test_curve: bool = False  # also measure the test set at each validation, for Figure 1b
 
 
+class Further(Strict):
+    """Another method that trains both baselines further. The task's module of that name has it."""
+
+    needs_marginals: ClassVar[bool] = False
+
+    training: Training
+    optimizer: Optimizer
+
+
 class Experiment(Strict):
     learned_marginals: ClassVar[str]  # the sides with a marginal model; the others are labels
     headline: ClassVar[dict[str, str]]  # the metric by which each model is judged
@@ -84,9 +146,12 @@ class Experiment(Strict):
     judge: Stage | None = None  # an independent classifier, which labels generated samples
     variants: dict[str, Stage] = {}  # primal models that share the marginals and the dual baseline
     dsl: Dsl
-    cold_start: Training  # replaces dsl.training where a model starts untrained
-    evaluation: Strict
+    cold_start: Training | None = None  # replaces dsl.training where a model starts untrained
+    evaluation: Strict = Strict()
+    sweep: Sweep = [0.1, 1, 10]
     extras: Extras = []
+    start: dict[Literal["primal", "dual"], Path | None] = {}  # finished models, as the baselines
+    unpaired_marginals: bool = True  # any unpaired text also trains the marginals
 
     @model_validator(mode="before")
     @classmethod
@@ -98,10 +163,13 @@ class Experiment(Strict):
         whole = {name: merge(given.get("primal"), own) for name, own in variants.items()}
         return given | {"variants": whole}
 
-    def label(self) -> str:
+    def can_run(self, extra: str) -> bool:
+        return getattr(self, extra, None) is not None
+
+    def label(self, local: Path | None) -> str:
         """What the data is called wherever its figures appear."""
-        raise NotImplementedError
+        return self.data.corpus
 
     def sources(self, local: Path | None) -> dict[str, Source]:
         """The raw data, by the names that the task's `prepare` expects."""
-        raise NotImplementedError
+        return {}

@@ -6,13 +6,15 @@ from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
-from dualsl.training.settings import Training
+from dualsl.tasks.lookup import module_name
+from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.config import Options
-from dualsl.workflow.experiment import Experiment, Stage
+from dualsl.workflow.experiment import Experiment, Further, Stage
 from dualsl.workflow.fingerprint import fingerprint
-from dualsl.workflow.runs import ROLES, Run, join, list_runs
+from dualsl.workflow.runs import METHODS, ROLES, Run, join, list_runs
 from dualsl.workflow.sources import RawData
 from dualsl.workflow.spec import Spec
+from dualsl.workflow.starts import read_starts
 
 
 def seed_for(purpose: str, seed: int) -> int:
@@ -30,21 +32,27 @@ class ExperimentJobs:
         self.specs: dict[str, Spec] = {}
         self.primals = experiment.variants or {"": experiment.primal}
         extras = experiment.extras if options.extras is None else options.extras
+        possible: list[str] = list(filter(experiment.can_run, extras))
         self.runs = list(
-            list_runs(list(self.primals), options.seeds, options.sweep, "cold_start" in extras)
+            list_runs(
+                list(self.primals), options.seeds, options.sweep or experiment.sweep, possible
+            )
         )
-        settings = {"data": experiment.data.model_dump(mode="json", exclude={"files"})}
-        settings |= {"label": raw.label, "stamps": raw.stamps}  # type: ignore[dict-item]
+        data = experiment.data.model_dump(mode="json", exclude={"files"})
+        settings = {"data": data, "label": raw.label, "stamps": raw.stamps, "members": raw.members}
         self.data = self.add("prepare/data", "prepare", ["prepare"], settings, {})
         self.specs[self.data].files = raw.paths
+        self.starts = read_starts(name, experiment, results)
+        for start in self.starts.values():
+            raw.stamps["start"], raw.paths["start"] = start.stamp, str(start.folder)
 
     def add(
         self, job: str, step: str, modules: Iterable[str], settings: dict, needs: dict[str, str]
     ) -> str:
-        task = f"dualsl.tasks.{self.experiment.task}"
+        task = self.experiment.task
         name = f"{self.name}/{job}"
         if name not in self.specs:
-            modules = [f"dualsl.steps.{step}", *(f"{task}.{each}" for each in modules)]
+            modules = [f"dualsl.steps.{step}", *(module_name(task, each) for each in modules)]
             self.specs[name] = Spec(
                 name,
                 self.results,
@@ -57,7 +65,13 @@ class ExperimentJobs:
         return name
 
     def stage(self, role: str, variant: str) -> Stage:
-        return self.primals[variant] if role == "primal" else getattr(self.experiment, role)
+        if role in self.starts:
+            return self.starts[role].stage
+        return (
+            self.primals[variant]
+            if role == "primal"
+            else getattr(self.experiment, role.partition("_")[0])
+        )
 
     def train_alone(self, job: str, module: str, role: str, stage: Stage, seed: int) -> str:
         own = stage.model_dump(mode="json")
@@ -67,22 +81,33 @@ class ExperimentJobs:
             "seed": seed_for(role, seed),
             "precision": self.options.precision,
         }
+        if module == "marginals" and self.experiment.unpaired_marginals:
+            settings["unpaired_side"] = role[-1]
         return self.add(job, "train", [module], settings, {"data": self.data})
 
     def baseline(self, role: str, variant: str, seed: int) -> str:
+        if start := self.starts.get(role):
+            settings = {"role": role, "stamps": {"start": start.stamp}}
+            job = self.add(f"baseline/{role}-start", "adopt", [], settings, {"data": self.data})
+            self.specs[job].files = {"start": str(start.folder)}
+            return job
         job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
         return self.train_alone(job, "models", role, self.stage(role, variant), seed)
 
     @cached_property
-    def scores(self) -> str:
-        """The marginals are trained and scored once, for all seeds and variants."""
-        experiment = self.experiment
-        needs = {"data": self.data}
-        for side in experiment.learned_marginals:
-            role = f"marginal_{side}"
-            needs[role] = self.train_alone(
-                f"marginal/{side}", "marginals", role, experiment.marginal, seed=0
+    def marginals(self) -> dict[str, str]:
+        """They are trained and scored once, for all seeds and variants."""
+        return {
+            f"marginal_{side}": self.train_alone(
+                f"marginal/{side}", "marginals", f"marginal_{side}", self.experiment.marginal, 0
             )
+            for side in self.experiment.learned_marginals
+        }
+
+    @cached_property
+    def scores(self) -> str:
+        experiment = self.experiment
+        needs = {"data": self.data, **self.marginals}
         limits = [self.joint_training(run).examples or 0 for run in self.runs]
         settings = {
             "model": experiment.marginal.model.model_dump(mode="json"),
@@ -92,25 +117,46 @@ class ExperimentJobs:
 
     def joint_training(self, run: Run) -> Training:
         experiment = self.experiment
-        return experiment.cold_start if run.cold else experiment.dsl.training
+        return (run.cold and experiment.cold_start) or experiment.dsl.training
+
+    def both(
+        self, run: Run, training: Training, optimizers: Iterable[Optimizer]
+    ) -> tuple[dict[str, Any], dict[str, str]]:
+        """The settings and inputs of a run that trains the two models together."""
+        needs, learners = {"data": self.data}, {}
+        for role, optimizer in zip(ROLES, optimizers, strict=True):
+            stage = self.stage(role, run.variant)
+            if role not in run.cold:
+                needs[role] = self.trained(run.start)[role]
+                stage = stage.model_copy(update={"optimizer": optimizer})
+            learners[role] = stage.model_dump(mode="json", exclude={"training"})
+        settings: dict[str, Any] = {
+            "training": training.model_dump(mode="json"),
+            "learners": learners,
+            "seed": seed_for("joint", run.seed),
+            "precision": self.options.precision,
+        }
+        return settings, needs
+
+    def further(self, run: Run) -> str:
+        method: Further = getattr(self.experiment, run.arm)
+        settings, needs = self.both(run, method.training, [method.optimizer] * 2)
+        settings["method"] = run.arm
+        settings["own"] = method.model_dump(mode="json", exclude={"training", "optimizer"})
+        modules = ["models", run.arm]
+        if method.needs_marginals:
+            settings["marginal"] = self.experiment.marginal.model.model_dump(mode="json")
+            needs |= self.marginals
+            modules.append("marginals")
+        return self.add(f"dual/{run.name}", "further", modules, settings, needs)
 
     def joint(self, run: Run) -> str:
         """A control or a DSL run. The two differ in nothing but λ."""
         dsl = self.experiment.dsl
-        needs, learners = {"data": self.data}, {}
-        for role in ROLES:
-            stage = self.stage(role, run.variant)
-            if role not in run.cold:
-                needs[role] = self.baseline(role, run.variant, run.seed)
-                stage = stage.model_copy(update={"optimizer": getattr(dsl, f"{role}_optimizer")})
-            learners[role] = stage.model_dump(mode="json", exclude={"training"})
-        settings: dict[str, Any] = {
-            "training": self.joint_training(run).model_dump(mode="json"),
-            "learners": learners,
-            "seed": seed_for("joint", run.seed),
-            "precision": self.options.precision,
-            "watched": ["valid", "test"] if dsl.test_curve and not run.cold else [],
-        }
+        optimizers = [dsl.primal_optimizer, dsl.dual_optimizer]
+        settings, needs = self.both(run, self.joint_training(run), optimizers)
+        in_figure = dsl.test_curve and run.arm in ("control", "dsl")
+        settings["watched"] = ["valid", "test"] if in_figure else []
         if not run.lambda_scale:
             return self.add(f"dual/{run.name}", "train", ["models"], settings, needs)
         settings["lambda_xy"] = dsl.lambda_xy * run.lambda_scale
@@ -123,7 +169,9 @@ class ExperimentJobs:
         if run.arm == "baseline":
             jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
         else:
-            jobs = dict.fromkeys(ROLES, self.joint(run))
+            jobs = dict.fromkeys(
+                ROLES, self.further(run) if run.arm in METHODS else self.joint(run)
+            )
         if self.experiment.judge:
             jobs["judge"] = self.baseline("judge", "", seed=0)
         return jobs
@@ -137,11 +185,12 @@ class ExperimentJobs:
         for each in self.runs if together else [run]:
             trained = self.trained(each)
             needs |= {f"{each.name}/{role}": name for role, name in trained.items()}
-            stages = {role: self.stage(role, each.variant) for role in trained}
-            models = {role: stage.model.model_dump(mode="json") for role, stage in stages.items()}
-            runs[each.name] = {"seed": each.seed, "models": models}
+            runs[each.name] = {"seed": each.seed, "models": self.models(trained, each.variant)}
         settings = {"runs": runs, "evaluation": self.experiment.evaluation.model_dump(mode="json")}
         return self.add(job, "evaluate", ["models", "evaluate"], settings, needs)
+
+    def models(self, roles: Iterable[str], variant: str) -> dict[str, dict]:
+        return {role: self.stage(role, variant).model.model_dump(mode="json") for role in roles}
 
     def summary(self) -> dict[str, Any]:
         """What the reports need to know, and which job holds each result."""
@@ -149,6 +198,7 @@ class ExperimentJobs:
         runs = [
             asdict(run)
             | {"name": run.name, "trained": self.trained(run), "evaluation": self.evaluation(run)}
+            | {"models": self.models([*ROLES, *self.marginals], run.variant)}
             for run in self.runs
         ]
         return {
@@ -157,10 +207,12 @@ class ExperimentJobs:
             "headline": experiment.headline,
             "data": self.data,
             "scores": self.scores,
+            "marginals": self.marginals,
+            "starts": {role: start.folder.name for role, start in self.starts.items()},
             "runs": runs,
             "lambda_xy": experiment.dsl.lambda_xy,
             "lambda_yx": experiment.dsl.lambda_yx,
             "evaluation": experiment.evaluation.model_dump(mode="json"),
             "epochs": {role: getattr(experiment, role).training.epochs for role in ROLES}
-            | {"cold_start": experiment.cold_start.epochs},
+            | {"cold_start": experiment.cold_start and experiment.cold_start.epochs},
         }

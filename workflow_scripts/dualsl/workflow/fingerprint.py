@@ -6,36 +6,44 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dualsl.files import digest_file, digest_json
+from dualsl.files import digest_json, stamp
 
 ROOT = Path(__file__).parents[2]
 # These only word messages, so editing them must not retrain anything.
-WORDING = {"dualsl.errors", "dualsl.training.progress", "dualsl.workflow.messages"}
+WORDING = {
+    "dualsl.errors",
+    "dualsl.steps.findings",
+    "dualsl.training.progress",
+    "dualsl.workflow.messages",
+}
 
 
 def fingerprint(modules: Iterable[str]) -> str:
-    return digest_json({name: inspect(name)[0] for name in imported_by(modules) - WORDING})
+    return digest_json(
+        {name: inspect(source_of(name))[0] for name in imported_by(modules) - WORDING}
+    )
 
 
 def imported_by(modules: Iterable[str]) -> set[str]:
-    """The modules, and all of this package's that they import."""
+    """The modules, and all that they import from this package or the working folder."""
     found: set[str] = set()
     waiting = list(modules)
     while waiting:
         if (name := waiting.pop()) not in found:
             found.add(name)
-            waiting += inspect(name)[1]
+            waiting += inspect(source_of(name))[1]
     return found
 
 
 def source_of(module: str) -> Path:
-    return ROOT / f"{module.replace('.', '/')}.py"
+    """This package's, or the user's own in the working folder."""
+    home = ROOT if module.startswith("dualsl.") else Path.cwd()
+    return home / f"{module.replace('.', '/')}.py"
 
 
 @cache
-def inspect(module: str) -> tuple[str, list[str]]:
+def inspect(path: Path) -> tuple[str, list[str]]:
     """A module's digest, which covers any file beside it that it names, and what it imports."""
-    path = source_of(module)
     tree = ast.parse(path.read_bytes(), path)
     beside = {file.name: file for file in path.parent.iterdir() if file.is_file()}
     imports, assets = [], {}
@@ -45,9 +53,10 @@ def inspect(module: str) -> tuple[str, list[str]]:
         elif isinstance(node, ast.ImportFrom):
             imports += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Constant) and node.value in beside:
-            assets[node.value] = digest_file(beside[str(node.value)])
-    own = [name for name in imports if name.startswith("dualsl.") and is_module(name)]
-    return digest_json([canonical(tree), assets]), own
+            assets[node.value] = stamp(beside[str(node.value)])
+    if path.is_relative_to(ROOT / "dualsl"):
+        imports = [name for name in imports if name.startswith("dualsl.")]
+    return digest_json([canonical(tree), assets]), list(filter(is_module, imports))
 
 
 def is_module(name: str) -> bool:

@@ -12,18 +12,23 @@ from dualsl.workflow.config import load_config
 from dualsl.workflow.plan import Plan, make_plan
 
 STATE = Path(".snakemake/dualsl")
+RUN_LOCK = STATE / "lock"
 NOTICES = STATE / "notices"
 FROZEN_PLAN = STATE / "plan.json"  # for cluster jobs, which would otherwise read the config anew
-REAL_DATA = "snakemake --cores 2 --config preset=small experiments=[en-de] seeds=[1]"
+REAL_DATA = "--cores 2 --config preset=small experiments=[en-de] seeds=[1]"
 
-_lock = FileLock(STATE / "lock", thread_local=False)  # the system frees it however the run ends
+_lock = FileLock(RUN_LOCK, thread_local=False)  # the system frees it however the run ends
+
+
+def current_plan(home: Path, overrides: dict[str, Any]) -> Plan:
+    """`home` holds the Snakefile. A config.yaml in the working folder goes on top of its own."""
+    files = [home / "config.yaml", Path("config.yaml")]
+    return make_plan(load_config(home / "presets", files, overrides))
 
 
 def plan_or_exit(home: Path, overrides: dict[str, Any]) -> Plan:
-    """`home` holds the Snakefile. A config.yaml in the working folder goes on top of its own."""
     try:
-        files = [home / "config.yaml", Path("config.yaml")]
-        return make_plan(load_config(home / "presets", files, overrides))
+        return current_plan(home, overrides)
     except UserError as error:
         sys.exit(f"Error: {error}")
 
@@ -34,7 +39,7 @@ def frozen_plan() -> Plan:
 
 def start(plan: Plan) -> None:
     try:
-        _lock.acquire(timeout=0)
+        _lock.acquire(timeout=1)  # `dualsl status` holds it for an instant
     except Timeout:
         sys.exit(f"Error: another run is active in {Path.cwd()}. Wait for it, or stop it first.")
     shutil.rmtree(NOTICES, ignore_errors=True)
@@ -45,7 +50,8 @@ def start(plan: Plan) -> None:
 def succeed(plan: Plan) -> None:
     print(f"\nReport: {Path(plan.results, 'report.html').absolute()}", file=sys.stderr)
     if plan.options["preset"] == "quick":
-        print(f"Its data is generated. For real data:\n  {REAL_DATA}", file=sys.stderr)
+        command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
+        print(f"Its data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr)
 
 
 def fail() -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dualsl.files import FORMAT, digest_json, read_json, write_json
+from dualsl.tasks.lookup import module_name
 from dualsl.workflow.config import Config
 from dualsl.workflow.experiment_jobs import ExperimentJobs
 from dualsl.workflow.fingerprint import fingerprint
@@ -18,7 +19,7 @@ class Plan:
     results: str
     options: dict[str, Any]
     specs: dict[str, Spec]
-    downloads: dict[str, dict[str, Any]]  # where each will be saved → its url and sha256
+    downloads: dict[str, list]  # where each will be saved → the arguments of `download`
 
     def spec_text(self, job: str) -> str:
         return json.dumps({"format": FORMAT, **asdict(self.specs[job])}, sort_keys=True)
@@ -27,10 +28,20 @@ class Plan:
         """Named by its contents, so a change is seen even if Snakemake's records are lost."""
         return f"{self.results}/specs/{job}/{digest_json(self.spec_text(job))[:12]}.json"
 
+    def write_spec(self, job: str) -> Path:
+        """For running a job without Snakemake."""
+        path = Path(self.spec_path(job))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(self.spec_text(job), encoding="utf-8")
+        return path
+
     def needs(self, job: str) -> list[str]:
         spec = self.specs[job]
         folders = sorted({str(spec.input(need)) for need in spec.needs})
-        return folders + [path for path in spec.files.values() if path in self.downloads]
+        files = list(map(Path, spec.files.values()))
+        return folders + [
+            path for path in self.downloads if any(file.is_relative_to(path) for file in files)
+        ]
 
     def prepared_data(self) -> list[str]:
         return [str(spec.output) for spec in self.specs.values() if spec.step == "prepare"]
@@ -55,12 +66,16 @@ def make_plan(config: Config) -> Plan:
         summaries.append(jobs.summary())
         plan.specs |= jobs.specs
         for path, source in raw.downloads.items():
-            plan.downloads[path] = {"url": source.url, "sha256": source.sha256}
+            plan.downloads[path] = [
+                source.url,
+                source.sha256 or "-",
+                "optional" if source.optional else "required",
+            ]
 
     everything = {name: name for name in plan.specs}
     tasks = sorted({experiment.task for experiment in config.experiments.values()})
     for step, module in REPORTS.items():
-        modules = [f"dualsl.tasks.{task}.{module}" for task in tasks if module]
+        modules = [module_name(task, module) for task in tasks if module]
         modules.insert(0, f"dualsl.steps.{step}")
         spec = plan.specs[step] = Spec(step, plan.results, step, modules, fingerprint(modules), {})
         if step == "collect":

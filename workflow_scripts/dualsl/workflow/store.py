@@ -17,21 +17,39 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from dualsl.errors import UserError
-from dualsl.files import digest_folder, digest_json, write_json, write_lines
+from dualsl.files import digest_folder, digest_json, stamp, write_json, write_lines
+from dualsl.readers.opening import container
 from dualsl.workflow.spec import RECORD, Spec
 
 log = logging.getLogger(__name__)
 
-LIBRARIES = ("dualsl", "torch", "numpy", "sacrebleu", "sacremoses")
+LIBRARIES = ("dualsl", "torch", "numpy", "sacrebleu", "sacremoses", "sentencepiece", "rjieba")
+
+
+def folder_for(results: str, record: dict[str, Any]) -> Path:
+    causes = {key: record[key] for key in ("step", "code", "inputs", "settings")}
+    return Path(results, "checkpoints", digest_json(causes)[:20])
+
+
+def is_held(lock: Path) -> bool:
+    try:
+        if lock.exists():
+            FileLock(lock).acquire(timeout=0).lock.release()
+    except Timeout:
+        return True
+    return False
 
 
 class Entry:
     def __init__(self, spec: Spec) -> None:
         self.spec = spec
         inputs = {need: spec.record_of(need)["digest"] for need in spec.needs}
+        for key, known in spec.settings.get("stamps", {}).items():
+            if known is None:  # a download without a checksum counts as what arrived
+                inputs[key] = stamp(container(Path(spec.files[key])))
         self.causes = {"step": spec.step, "code": spec.code, "inputs": inputs}
         self.causes |= {"settings": spec.settings}
-        self.folder = Path(spec.results, "checkpoints", digest_json(self.causes)[:20])
+        self.folder = folder_for(spec.results, self.causes)
         self.draft, self.result = self.folder / "draft", self.folder / "result"
 
     @contextmanager

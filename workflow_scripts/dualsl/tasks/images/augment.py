@@ -5,8 +5,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 
-def augment(images: Tensor, padding: int = 4) -> Tensor:
-    """Crop each of `images` [N, 3, H, W] from a black border, and mirror it with probability 1/2.
+def augment(images: Tensor, padding: int = 4, flip: bool = True) -> Tensor:
+    """Crop each of `images` [N, 3, H, W] from a black border, and with `flip` mirror half of them.
 
     The result has the same shape and type. Randomness comes from torch's global generator.
     """
@@ -15,7 +15,8 @@ def augment(images: Tensor, padding: int = 4) -> Tensor:
     top, left = torch.randint(2 * padding + 1, (2, count, 1), device=device)
     rows = top + torch.arange(height, device=device)
     columns = left + torch.arange(width, device=device)
-    columns = torch.where(torch.rand(count, 1, device=device) < 0.5, columns.flip(1), columns)
+    mirrored = torch.rand(count, 1, device=device) < 0.5 * flip
+    columns = torch.where(mirrored, columns.flip(1), columns)
     padded = F.pad(images, (padding,) * 4).permute(0, 2, 3, 1)
     examples = torch.arange(count, device=device)
     crops = padded[examples[:, None, None], rows[:, :, None], columns[:, None, :]]

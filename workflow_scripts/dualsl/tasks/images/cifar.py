@@ -1,11 +1,9 @@
 """Read CIFAR-10 from the official binary archive or from Parquet files."""
 
 import io
-import tarfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +11,7 @@ import pyarrow.parquet as pq
 from PIL import Image
 
 from dualsl.errors import UserError
+from dualsl.readers.opening import DAMAGE, archived_files
 
 CLASSES = (
     "airplane", "automobile", "bird", "cat", "deer", "dog", "frog", "horse", "ship", "truck",
@@ -58,15 +57,12 @@ def read_cifar(paths: list[Path]) -> dict[str, Labelled]:
 def _read_archive(path: Path) -> dict[str, list[Labelled]]:
     wanted = [name for names in BATCHES.values() for name in names]
     batches = {}
-    with _reading(path), tarfile.open(path) as archive:
-        for member in archive:
-            name = PurePosixPath(member.name).name
-            if f"{name}.bin" in wanted:
+    with _reading(path):
+        for member, content in archived_files(path):
+            if f"{member.name}.bin" in wanted:
                 raise _refusal(path, "this is the Python archive, whose pickles are unsafe to load")
-            if name in wanted and (content := archive.extractfile(member)):
-                batches[name] = _parse_batch(content.read(), f"{path} ({name})")
-        # A gzip stream's checksum is verified only at its end, which lies past the last member.
-        archive.fileobj.read(-1)
+            if member.name in wanted:
+                batches[member.name] = _parse_batch(content.read(), f"{path} ({member.name})")
     if missing := [name for name in wanted if name not in batches]:
         counts = f"expected {len(wanted)} batches, found {len(batches)}"
         raise _refusal(path, f"{counts} (missing: {', '.join(missing)})")
@@ -121,7 +117,7 @@ def _reading(path: Path) -> Iterator[None]:
     """Turn what the decoders raise on a damaged file into one message."""
     try:
         yield
-    except (OSError, EOFError, TypeError, tarfile.TarError, zlib.error, pa.ArrowException) as error:
+    except (*DAMAGE, TypeError, pa.ArrowException) as error:
         detail = str(error).partition("\n")[0].rstrip(".:")
         raise _refusal(path, f"the file is missing, damaged or cut short ({detail})") from error
 

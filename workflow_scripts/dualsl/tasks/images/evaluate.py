@@ -4,6 +4,7 @@ from pathlib import Path
 
 import torch
 from PIL import Image
+from torch import Tensor
 
 from dualsl.tasks.classification import Classifier, evaluate_classifier, labels_of, recognised
 from dualsl.tasks.images import sampling
@@ -32,11 +33,16 @@ def sample(
 
     One seed gives every model the same noise.
     """
-    classes, side = len(data.facts["classes"]), data.splits["train"].x.values.shape[-1]
+    classes, side = len(data.facts["classes"]), data.facts["shape"][-1]
     labels = torch.arange(classes, device=data.device).repeat_interleave(settings["samples"])
-    noise = torch.Generator().manual_seed(seed)
-    parts = labels.split(SAMPLES_AT_ONCE)
-    images = torch.cat([sampling.sample(model.network, part, side, noise) for part in parts])
+    images = draw(model, labels, data, seed)
     sheet = images.unflatten(0, (classes, -1)).permute(0, 3, 1, 4, 2).reshape(classes * side, -1, 3)
     Image.fromarray(sheet.cpu().numpy()).save(f"{stem}.png")
     return recognised(judge, images, labels)
+
+
+def draw(model: ImageModel, labels: Tensor, data: Dataset, seed: int) -> Tensor:
+    """uint8 [labels, 3, side, side]"""
+    noise, side = torch.Generator().manual_seed(seed), data.facts["shape"][-1]
+    parts = labels.split(SAMPLES_AT_ONCE)
+    return torch.cat([sampling.sample(model.network, part, side, noise) for part in parts])

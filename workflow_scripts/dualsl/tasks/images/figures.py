@@ -9,6 +9,7 @@ from dualsl.reporting.curves import Plot, lambda_curve, name_data
 from dualsl.reporting.results import Results
 
 SAMPLES_SHOWN = 5
+CLASSES_SHOWN = 10
 
 
 def figures(results: list[Results]) -> Iterator[Plot]:
@@ -18,15 +19,15 @@ def figures(results: list[Results]) -> Iterator[Plot]:
 
 
 def samples(results: Results) -> Plot:
-    classes = results.facts["classes"]
+    classes = [name[:25] for name in results.facts["classes"][:CLASSES_SHOWN]]
     arms = {arm: name for arm, name in results.arms_with_results().items() if arm != "control"}
     figure = Figure(figsize=(5, 4.6), layout="compressed")
     name_data(figure, results)
     panels = figure.subplots(1, len(arms), sharey=True, squeeze=False)[0]
     for panel, (arm, name) in zip(panels, arms.items(), strict=True):
         sheet = imread(results.prediction_file(arm, "dual", "samples.png"))
-        side = len(sheet) // len(classes)
-        shown = sheet[:, : SAMPLES_SHOWN * side]
+        side = results.facts["shape"][-1]
+        shown = sheet[: len(classes) * side, : SAMPLES_SHOWN * side]
         columns = shown.shape[1] // side
         panel.imshow(shown, interpolation="none", extent=(0, columns, len(classes), 0))
         panel.hlines(range(1, len(classes)), 0, columns, "white")
@@ -34,5 +35,7 @@ def samples(results: Results) -> Plot:
         panel.set_yticks([row + 0.5 for row in range(len(classes))], classes)
         panel.set(title=name, xticks=[], frame_on=False)
         panel.tick_params(length=0)
-    caption = "The first samples of each class. Both generators draw from the same noise."
+    caption = (
+        f"The first samples of {len(classes)} classes. Both generators draw from the same noise."
+    )
     return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure)

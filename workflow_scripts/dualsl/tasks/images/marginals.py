@@ -17,7 +17,7 @@ class ImageModel(Model):
     def __init__(self, data: Dataset, settings: dict, classes: int) -> None:
         super().__init__()
         self.network = PixelCNN(**settings, classes=classes)
-        self.bpd_a_nat = 1 / (data.splits["train"].x.values[0].size * math.log(2))
+        self.bpd_a_nat = 1 / (math.prod(data.facts["shape"]) * math.log(2))
 
     def log_prob(self, batch: Batch) -> Tensor:
         return self.network.log_prob(batch.x, batch.y)
@@ -33,5 +33,5 @@ class ImageModel(Model):
         self.network.initialise(batch.x, batch.y)
 
 
-def build(side: str, settings: dict, data: Dataset) -> Model:
+def build_marginal(side: str, settings: dict, data: Dataset) -> Model:
     return ImageModel(data, settings, classes=0)

@@ -13,12 +13,12 @@ from dualsl.training.model import Model
 class ImageClassifier(Classifier):
     """The only model whose input is augmented."""
 
-    def __init__(self, classes: int, depth: int, width: int, padding: int) -> None:
+    def __init__(self, classes: int, depth: int, width: int, padding: int, flip: bool) -> None:
         super().__init__()
-        self.network, self.padding = ResNet(depth, classes, width), padding
+        self.network, self.padding, self.flip = ResNet(depth, classes, width), padding, flip
 
     def logits(self, x: Tensor) -> Tensor:
-        logits: Tensor = self.network(augment(x, self.padding) if self.training else x)
+        logits: Tensor = self.network(augment(x, self.padding, self.flip) if self.training else x)
         return logits
 
 

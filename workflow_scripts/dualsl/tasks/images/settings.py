@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import Corpus, Experiment, Source, Stage
+from dualsl.workflow.experiment import Corpus, Experiment, Source, SplitFiles, Stage
 
 ARCHIVE = Source(
     Path("cifar10/cifar-10-binary.tar.gz"),
@@ -17,7 +17,9 @@ ARCHIVE = Source(
 
 
 class Data(Corpus):
-    corpus: Literal["generated", "cifar10"]
+    corpus: Literal["generated", "cifar10", "files"]
+    files: SplitFiles | None = None
+    size: Annotated[int, Field(ge=8, le=128, multiple_of=4)] = 32  # the most pixels a side
     held_out: Annotated[int, Field(ge=1, le=25_000)] = 5000  # training images kept for validation
 
 
@@ -25,6 +27,7 @@ class ResNet(Strict):
     depth: int
     width: PositiveInt = 16
     padding: NonNegativeInt = 4  # pixels around the image, from which random crops are taken
+    flip: bool = True  # mirror half of the training images
 
     @field_validator("depth")
     @classmethod
@@ -57,9 +60,11 @@ class Settings(Experiment):
     variants: dict[str, Stage[ResNet]] = {}
     evaluation: Evaluation = Evaluation()
 
-    def label(self) -> str:
-        return "CIFAR-10"
+    def label(self, local: Path | None) -> str:
+        return self.data.files.label() if self.data.files else "CIFAR-10"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
+        if self.data.files:
+            return self.data.files.sources()
         shards = sorted((local / ARCHIVE.path.parent).glob("[!.]*.parquet")) if local else []
         return {shard.name: Source(shard) for shard in shards} or {"archive": ARCHIVE}

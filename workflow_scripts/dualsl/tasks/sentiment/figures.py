@@ -1,11 +1,5 @@
 """The λ curves."""
 
-from collections.abc import Iterator
+from dualsl.reporting.own_figures import figures
 
-from dualsl.reporting.curves import Plot, lambda_curve
-from dualsl.reporting.results import Results
-
-
-def figures(results: list[Results]) -> Iterator[Plot]:
-    for each in results:
-        yield lambda_curve(f"lambda_{each.name}", each)
+__all__ = ["figures"]

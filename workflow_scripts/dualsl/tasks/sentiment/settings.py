@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from dualsl.text.settings import LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import Corpus, Experiment, Source, Stage
+from dualsl.workflow.experiment import ColumnNames, Corpus, Experiment, Source, SplitFiles, Stage
 
 ARCHIVE = Source(
     Path("imdb/aclImdb_v1.tar.gz"),
@@ -18,8 +18,16 @@ ARCHIVE = Source(
 EXTRACTED = ("imdb/aclImdb", "aclImdb", "imdb")  # where a folder of local copies may hold it
 
 
+class Files(SplitFiles):
+    unpaired: Path | None = None  # text without labels, one a line
+
+
 class Data(Corpus):
-    corpus: Literal["generated", "imdb"]
+    corpus: Literal["generated", "imdb", "files"]
+    files: Files | None = None
+    columns: ColumnNames = None
+    held_out: Annotated[int, Field(ge=1, le=12_500)] = 3750  # examples of a split without a file
+    min_count: PositiveInt = 1  # rarer words are UNK
     vocabulary: VocabularySize
     max_length: Annotated[int, Field(ge=4)] | None = None  # tokens kept of each review
 
@@ -50,11 +58,14 @@ class Settings(Experiment):
     variants: dict[str, Stage[Classifier]] = {}
     evaluation: Evaluation = Evaluation()
 
-    def label(self) -> str:
+    def label(self, local: Path | None) -> str:
         limit = self.data.max_length
-        return f"IMDB, reviews cut to {limit} tokens" if limit else "IMDB"
+        name, texts = (self.data.files.label(), "texts") if self.data.files else ("IMDB", "reviews")
+        return f"{name}, {texts} cut to {limit} tokens" if limit else name
 
     def sources(self, local: Path | None) -> dict[str, Source]:
+        if self.data.files:
+            return self.data.files.sources()
         if local and not (local / ARCHIVE.path).exists():
             for folder in (local / name for name in EXTRACTED):
                 if (folder / "train").is_dir() or (folder / "test").is_dir():

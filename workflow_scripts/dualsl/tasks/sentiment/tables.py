@@ -7,6 +7,8 @@ from dualsl.reporting.comparisons import data_notes, labelled_comparison, labell
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import Table
 
+CLASSES_SHOWN = 10
+
 
 def tables(results: list[Results]) -> Iterator[Table]:
     yield labelled_comparison("table5_sentiment", "Table 5. Sentiment, on test data", results)
@@ -22,7 +24,7 @@ def reviews(results: list[Results]) -> Table:
             for arm, name in each.arms_with_results().items()
         }
         settings = each.about["evaluation"]
-        for position in range(len(each.facts["classes"])):
+        for position in range(min(len(each.facts["classes"]), CLASSES_SHOWN)):
             for name, lines in written.items():
                 label, text = lines[position * settings["samples"]].split("\t")
                 rows.append([label, each.qualified(name, results), text])

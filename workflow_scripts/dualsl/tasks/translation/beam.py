@@ -1,24 +1,22 @@
 """Batched beam search."""
 
-from typing import Any, Protocol
-
 import torch
 from torch import Tensor
 
+from dualsl.tasks.translation.network import EncoderDecoder, select
 from dualsl.text.vocabulary import END, PAD
 
 
-class Decoder(Protocol):
-    def encode(self, source: Tensor) -> tuple[Any, Tensor]:
-        """A named tuple of tensors with a row for each sentence, and a state [batch, 1, ...]."""
-
-    def step(self, memory: Any, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """Log-probabilities [batch, beam, words], and the next state [batch, beam, ...]."""
+def length_limits(source: Tensor) -> Tensor:
+    """The most tokens of each translation, end mark included. An empty source gets only that."""
+    return (2 * (source != PAD).sum(1) + 10).masked_fill(source[:, 0] == END, 1)
 
 
 @torch.no_grad()
-def beam_search(decoder: Decoder, source: Tensor, width: int, limits: Tensor) -> Tensor:
-    """Each source's best translation by log-probability over length, padded: [batch, length].
+def beam_search(
+    decoder: EncoderDecoder, source: Tensor, width: int, limits: Tensor, keep: int = 1
+) -> Tensor:
+    """The best translations by log-probability over length, padded: [batch, keep, length].
 
     A hypothesis that ends keeps its place in the beam, which so narrows until all have ended.
     `limits` [batch] caps each translation's length, end mark included. No result depends on the
@@ -26,41 +24,43 @@ def beam_search(decoder: Decoder, source: Tensor, width: int, limits: Tensor) ->
     """
     device = source.device
     memory, state = decoder.encode(source)
-    best = source.new_full((len(source), int(limits.max())), PAD)
-    best_score = torch.full((len(source),), -torch.inf, device=device)
+    best = source.new_full((len(source), keep, int(limits.max())), PAD)
+    best_scores = torch.full((len(source), keep), -torch.inf, device=device)
 
     # One row for each sentence that is still being searched.
     active = torch.arange(len(source), device=device)
     places = torch.full_like(active, width)
     tokens = source.new_full((len(source), 1, 1), END)
     scores = torch.zeros(len(source), 1, device=device)
-    for length in range(1, best.size(1) + 1):
+    for length in range(1, best.size(2) + 1):
         log_probs, state = decoder.step(memory, state, tokens[..., -1])
         log_probs[..., PAD] = -torch.inf
         log_probs[limits == length, :, END + 1 :] = -torch.inf
         words = log_probs.size(-1)
-        candidates = log_probs.add_(scores[..., None]).flatten(1)
+        candidates = log_probs.float().add_(scores[..., None]).flatten(1)
         scores, choices = candidates.topk(min(width, candidates.size(1)))
-        rows = torch.arange(len(active), device=device)
-        parents, chosen = (rows[:, None], choices // words), choices % words
-        tokens, state = torch.cat([tokens[parents], chosen[..., None]], -1), state[parents]
+        rows = torch.arange(len(active), device=device)[:, None]
+        parents, chosen = choices // words, choices % words
+        tokens = torch.cat([tokens[rows, parents], chosen[..., None]], -1)
 
         ranks = torch.arange(scores.size(1), device=device)
         scores.masked_fill_(ranks >= places[:, None], -torch.inf)
         ended = (chosen == END) & scores.isfinite()
-        score, which = (scores / length).masked_fill(~ended, -torch.inf).max(1)
-        better = score > best_score[active]
-        best_score[active[better]] = score[better]
-        best[active[better], :length] = tokens[rows, which][better, 1:]
+        rivals = torch.cat([best[active, :, :length], tokens[..., 1:]], 1)
+        merits = torch.cat([best_scores[active], (scores / length).where(ended, -torch.inf)], 1)
+        merits, winners = merits.sort(descending=True, stable=True)
+        best_scores[active] = merits[:, :keep]
+        best[active, :, :length] = rivals[rows, winners[:, :keep]]
         places -= ended.sum(1)
         scores.masked_fill_(ended, -torch.inf)
 
         # Scores only fall, so a hypothesis can do no better than its score over the limit.
-        hopeful = scores.amax(1) / limits > best_score[active]
-        if not hopeful.any():
+        hopeful = (scores.amax(1) / limits > best_scores[active, -1]).nonzero()[:, 0]
+        if not len(hopeful):
             break
-        if not hopeful.all():
-            memory = type(memory)(*(tensor[hopeful] for tensor in memory))
+        state = state[hopeful[:, None], parents[hopeful]]
+        if len(hopeful) < len(active):
+            memory = select(memory, hopeful)
             active, places, limits = active[hopeful], places[hopeful], limits[hopeful]
-            tokens, scores, state = tokens[hopeful], scores[hopeful], state[hopeful]
-    return best
+            tokens, scores = tokens[hopeful], scores[hopeful]
+    return best[..., : int((best != PAD).sum(-1).max())]

@@ -1,54 +1,111 @@
 """The primal model translates x to y, and the dual model y to x."""
 
+from typing import Any, NamedTuple
+
+import torch
 from torch import Tensor
 
-from dualsl.files import read_lines
-from dualsl.tasks.translation.beam import beam_search
+from dualsl.tasks.translation.beam import beam_search, length_limits
 from dualsl.tasks.translation.bleu import tokenised_bleu
+from dualsl.tasks.translation.language import Language, languages_of
+from dualsl.tasks.translation.network import EncoderDecoder
 from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.text.vocabulary import END, PAD, Vocabulary
+from dualsl.tasks.translation.transformer import Transformer
+from dualsl.text.softmax import sequence_log_prob
+from dualsl.text.vocabulary import END, UNK
 from dualsl.training.dataset import Batch, Dataset, Split
 from dualsl.training.model import Model
 
-HYPOTHESES_AT_ONCE = 400
+# Hypotheses, and their source tokens, that are decoded together.
+AT_ONCE = {"cpu": (400, 16_000), "cuda": (3000, 120_000)}
+
+
+class Translation(NamedTuple):
+    tokens: list[str]
+    unknown: dict[int, int]  # the place of each UNK → that of the source word with most attention
 
 
 class Translator(Model):
     metric = "bleu"
 
     def __init__(
-        self, source: str, target: str, data: Dataset, valid_beam: int, **sizes: int
+        self,
+        source: Language,
+        target: Language,
+        architecture: str = "rnnsearch",
+        valid_beam: int = 1,
+        label_smoothing: float = 0.0,
+        **sizes: Any,
     ) -> None:
         super().__init__()
-        self.source, self.target, self.valid_beam = source, target, valid_beam
-        self.vocabulary = Vocabulary.load(data.folder, target)
-        source_words = len(Vocabulary.load(data.folder, source))
-        self.network = RNNSearch(source_words, len(self.vocabulary), **sizes)  # type: ignore[arg-type]
+        self.source, self.target = source, target
+        self.valid_beam, self.label_smoothing = valid_beam, label_smoothing
+        kind = Transformer if architecture == "transformer" else RNNSearch
+        sizes = {name: size for name, size in sizes.items() if size is not None}
+        self.network: EncoderDecoder = kind(len(source.vocabulary), len(target.vocabulary), **sizes)
+
+    def pair(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        return getattr(batch, self.source.side), getattr(batch, self.target.side)
 
     def log_prob(self, batch: Batch) -> Tensor:
-        return self.network.log_prob(getattr(batch, self.source), getattr(batch, self.target))
+        return self.network.log_prob(*self.pair(batch))
 
-    def translate(self, split: Split, beam: int) -> list[str]:
-        """One tokenised line for each example, in order. An empty source gives an empty line."""
+    def log_prob_and_loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        if not self.label_smoothing:
+            return super().log_prob_and_loss(batch)
+        source, target = self.pair(batch)
+        features, output = self.network.features(source, target), self.network.output
+        log_probs = sequence_log_prob(output, features, target)
+        margins = sequence_log_prob(output.margin, features, target)
+        return log_probs, self.label_smoothing * margins - log_probs
+
+    @torch.no_grad()
+    def translate(self, split: Split, beam: int, align: bool = False) -> list[Translation]:
+        """One for each example, in order. An empty source gives no tokens."""
         self.eval()
-        lines = [""] * len(split)
-        for batch in split.batches(self.source, size=max(1, HYPOTHESES_AT_ONCE // beam)):
-            source: Tensor = getattr(batch, self.source)
-            limits = (2 * (source != PAD).sum(1) + 10).masked_fill(source[:, 0] == END, 1)
-            outputs = beam_search(self.network, source, beam, limits)
-            for row, output in zip(batch.rows.tolist(), outputs.tolist(), strict=True):
-                lines[row] = " ".join(self.vocabulary.decode(output))
-        return lines
+        translations: dict[int, Translation] = {}
+        size, tokens = (max(1, most // beam) for most in AT_ONCE[split.x.device.type])
+        for batch in split.batches(self.source.side, size, tokens):
+            source = self.pair(batch)[0]
+            outputs = beam_search(self.network, source, beam, length_limits(source))[:, 0]
+            unknown = self.align_unknown(source, outputs) if align else {}
+            for place, (row, output) in enumerate(
+                zip(batch.rows.tolist(), outputs.tolist(), strict=True)
+            ):
+                words = self.target.vocabulary.decode(output)
+                translations[row] = Translation(words, unknown.get(place, {}))
+        return [translations[row] for row in range(len(split))]
 
-    def references(self, split: Split) -> list[str]:
-        """Tokenised, with their rare words intact: UNK earns nothing."""
-        return read_lines(split.folder / f"{split.name}.{self.target}.tok.txt")
+    def align_unknown(self, source: Tensor, outputs: Tensor) -> dict[int, dict[int, int]]:
+        """`Translation.unknown` by row. It names real words, never the end mark or padding."""
+        found: dict[int, dict[int, int]] = {}
+        rows = (outputs == UNK).any(1).nonzero()[:, 0]
+        if len(rows):
+            attention = self.network.attention(source[rows], outputs[rows])
+            peaks = attention.masked_fill(source[rows, None] <= END, -1).argmax(-1).tolist()
+            numbers = rows.tolist()
+            for row, place in (outputs[rows] == UNK).nonzero().tolist():
+                found.setdefault(numbers[row], {})[place] = peaks[row][place]
+        return found
+
+    def replace_unknown(self, translation: Translation, source: list[str]) -> list[str]:
+        """Each UNK becomes its source word's dictionary entry, or else that word itself."""
+        tokens = list(translation.tokens)
+        if self.target.units is self.target.words:
+            for place, peak in translation.unknown.items():
+                tokens[place] = self.source.dictionary.get(source[peak], source[peak])
+        return tokens
 
     def validate(self, split: Split) -> float:
-        hypotheses = self.translate(split, self.valid_beam)
-        return tokenised_bleu(hypotheses, [self.references(split)]).score
+        lines = [
+            self.target.for_bleu(each.tokens) for each in self.translate(split, self.valid_beam)
+        ]
+        references = self.target.references(split.name)
+        return tokenised_bleu(lines, references, self.target.ignore_case).score
 
 
 def build(role: str, settings: dict, data: Dataset) -> Model:
-    source, target = ("x", "y") if role == "primal" else ("y", "x")
-    return Translator(source, target, data, **settings)
+    source, target = languages_of(data).values()
+    if role == "dual":
+        source, target = target, source
+    return Translator(source, target, **settings)

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from dualsl.tasks.translation.network import EncoderDecoder
 from dualsl.text.embedding import Embedding
 from dualsl.text.recurrent import run_recurrent
-from dualsl.text.softmax import Softmax, previous_tokens, sequence_log_prob
+from dualsl.text.softmax import Softmax, previous_tokens
 from dualsl.text.vocabulary import PAD
 
 
@@ -19,7 +20,7 @@ class Memory(NamedTuple):
     padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
 
 
-class RNNSearch(nn.Module):
+class RNNSearch(EncoderDecoder):
     def __init__(
         self,
         source_words: int,
@@ -76,33 +77,37 @@ class RNNSearch(nn.Module):
         padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
         return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
 
-    def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, Tensor]:
-        """One step: [batch, beam, hidden], [batch, beam, embedding] → new state and context."""
+    def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, ...]:
+        """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
         shape = state.shape
         proposal = self.word_cell(word.flatten(0, 1), state.flatten(0, 1))
         query = self.query(proposal).view(*shape[:2], 1, -1)
         energies = self.energy((memory.keys + query).tanh_()).squeeze(-1) + memory.padding
-        context = energies.softmax(-1) @ memory.states
-        return self.context_cell(context.flatten(0, 1), proposal).view(shape), context
+        weights = energies.softmax(-1)
+        context = weights @ memory.states
+        return self.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
 
-    def features(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
+    def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
+        """What `advance` gives for each of [batch, length, embedding], joined along the length."""
+        steps = []
+        for word in words.split(1, dim=1):
+            steps.append(self.advance(memory, state, word))
+            state = steps[-1][0]
+        return [torch.cat(column, 1) for column in zip(*steps, strict=True)]
+
+    def combine(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
         features: Tensor = self.dropout(self.read_out(torch.cat([state, word, context], -1)).tanh())
         return features
 
-    def log_prob(self, source: Tensor, target: Tensor) -> Tensor:
-        """[batch, source], [batch, target] → [batch]"""
-        memory, state = self.encode(source)
-        words = self.dropout(self.target_embedding(previous_tokens(target)))
-        states, contexts = [], []
-        for word in words.split(1, dim=1):
-            state, context = self.advance(memory, state, word)
-            states.append(state)
-            contexts.append(context)
-        features = self.features(torch.cat(states, 1), words, torch.cat(contexts, 1))
-        return sequence_log_prob(self.output, features, target)
+    def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:
+        words = self.dropout(self.target_embedding(previous))
+        states, contexts, _ = self.unroll(memory, state, words)
+        return self.combine(states, words, contexts)
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """[batch, beam] previous tokens → log-probabilities [batch, beam, words] and new state."""
         word = self.target_embedding(previous)
-        state, context = self.advance(memory, state, word)
-        return self.output.log_prob(self.features(state, word, context)), state
+        state, context, _ = self.advance(memory, state, word)
+        return self.output.log_prob(self.combine(state, word, context)), state
+
+    def attention(self, source: Tensor, target: Tensor) -> Tensor:
+        return self.unroll(*self.encode(source), self.target_embedding(previous_tokens(target)))[2]

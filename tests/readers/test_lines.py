@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from dualsl.errors import UserError
-from dualsl.text.lines import MAX_LINE_BYTES, read_parallel
+from dualsl.readers.lines import MAX_LINE_BYTES, aligned, stream_lines
 
 CLEAN = [("a b", "ä"), ("c", "d")]
 
@@ -11,7 +11,7 @@ CLEAN = [("a b", "ä"), ("c", "d")]
 def read(folder, x, y=b"\xc3\xa4\nd\n", name="x.txt"):
     (folder / name).write_bytes(x)
     (folder / "y.txt").write_bytes(y)
-    return read_parallel(folder / name, folder / "y.txt")
+    return list(aligned([(path, stream_lines(path)) for path in (folder / name, folder / "y.txt")]))
 
 
 @pytest.mark.parametrize("inside", ["\r", "\x85", "\u2028", "\t", "\x0c"])

@@ -1,0 +1,92 @@
+# The real data of `small`, whole, and the paper's models. The schedules aim at 20 minutes an
+# experiment and seed on one H100, by estimate: this preset has not been run on a GPU.
+experiments: [en-de, en-fr, en-zh, sentiment, images]
+seeds: [1]
+threads: 4
+memory_mb: 16000
+
+en-de: &translation
+  task: translation
+  data: {corpus: multi30k, languages: [en, de], vocabulary: 10000}
+  marginal:
+    model: {embedding: 1024, hidden: 1024, dropout: 0.5, tied: true}
+    training: {epochs: 8, batch_size: 80, validations: 8}
+    optimizer: {rate: 0.001, warmup: 100, clip: 5, weight_decay: 0.1}
+  primal: &translator
+    model: {embedding: 620, hidden: 1000, dropout: 0.4, tied: true}
+    training: {epochs: 14, batch_size: 80, validations: 14}
+    optimizer: {rate: 0.0007, warmup: 200, clip: 5, weight_decay: 0.1}
+  dual: *translator
+  dsl:
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 3, batch_size: 80, validations: 6}
+    primal_optimizer: &continued {rate: 0.0002, warmup: 50, clip: 5, weight_decay: 0.1}
+    dual_optimizer: *continued
+    test_curve: true
+  cold_start: {epochs: 14, batch_size: 80, validations: 14}
+  mrt:
+    training: {epochs: 0.5, batch_size: 16, validations: 5}
+    optimizer: {rate: 0.00003, warmup: 20, clip: 1}
+  unpaired:
+    training: {epochs: 2, batch_size: 80, validations: 4}
+    optimizer: {<<: *continued, rate: 0.0001}
+  evaluation: {beam: 12}
+
+en-fr:
+  <<: *translation
+  data: {corpus: multi30k, languages: [en, fr], vocabulary: 10000}
+
+en-zh:
+  <<: *translation
+  data: {corpus: tatoeba, languages: [en, zh], vocabulary: 7000, ignore_case: [en], held_out: 1500}
+
+sentiment:
+  task: sentiment
+  data: {corpus: imdb, vocabulary: 10000}
+  marginal: &review_model
+    model: {embedding: 500, hidden: 1024, dropout: 0.3}
+    training: {epochs: 6, batch_size: 64, batch_tokens: 32768, validations: 6}
+    optimizer: {rate: 0.002, warmup: 100, clip: 1}
+  dual: *review_model
+  primal: &review_classifier
+    model: {embedding: 500, hidden: 1024, pooling: last, embedding_dropout: 0.8, state_dropout: 0.5}
+    training: {epochs: 14, batch_size: 64, batch_tokens: 32768, validations: 14}
+    optimizer: {rate: 0.001, warmup: 100, clip: 1}
+  judge:
+    model: {embedding: 256, hidden: 256, pooling: max, embedding_dropout: 0.5, state_dropout: 0.5}
+    training: {epochs: 3, batch_size: 64, batch_tokens: 32768, validations: 3}
+    optimizer: {rate: 0.002, warmup: 50, clip: 1}
+  dsl:
+    lambda_xy: 25    # (5/length)²
+    lambda_yx: 0.25  # (0.5/length)²
+    training: {epochs: 2, batch_size: 64, batch_tokens: 32768, validations: 4}
+    primal_optimizer: {rate: 0.0002, warmup: 30, clip: 1}
+    dual_optimizer: {rate: 0.0005, warmup: 30, clip: 1}
+  cold_start: {epochs: 14, batch_size: 64, batch_tokens: 32768, validations: 14}
+  evaluation: {samples: 500, length: 300}
+
+images:
+  task: images
+  data: {corpus: cifar10, held_out: 5000}
+  marginal: &image_model
+    model: {blocks: 5, filters: 160, mixtures: 10, dropout: 0}
+    training: {epochs: 3, batch_size: 64, validations: 3}
+    optimizer: {rate: 0.001, betas: [0.95, 0.9995], warmup: 100, clip: 1}
+  dual: *image_model
+  primal:
+    model: {depth: 32}
+    training: {epochs: 50, batch_size: 128, validations: 10}
+    optimizer: &resnet_sgd {name: sgd, rate: 0.1, momentum: 0.9, weight_decay: 0.0005, warmup: 400}
+  judge:
+    model: {depth: 20}
+    training: {epochs: 15, batch_size: 128, validations: 3}
+    optimizer: *resnet_sgd
+  dsl:
+    lambda_xy: 0.000095367431640625  # (30/3072)²
+    lambda_yx: 0.000000152587890625  # (1.2/3072)²
+    training: {epochs: 1, batch_size: 64, validations: 2}
+    primal_optimizer: {<<: *resnet_sgd, rate: 0.002, warmup: 30}
+    dual_optimizer: {rate: 0.0002, betas: [0.95, 0.9995], warmup: 30, clip: 1}
+  cold_start: {epochs: 3, batch_size: 64, validations: 3}
+  evaluation: {samples: 25}

@@ -1,0 +1,304 @@
+"""From users' files to predictions, through the `dualsl` command."""
+
+import contextlib
+import io
+import math
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from filelock import FileLock
+from PIL import Image
+
+import dualsl
+from dualsl.cli import sizing
+from dualsl.cli.main import main
+from dualsl.files import read_json, read_lines
+from dualsl.tasks.translation.corpus import generate
+from dualsl.workflow.experiment import merge
+from support import FEW_STEPS, read_metrics, run_in_process
+
+pytestmark = pytest.mark.xdist_group("commands")
+
+NASTY = ["<script>", "=1+1", "50% & $x_1", "a|b"]
+MODELS = Path("results/small/models/mine")
+
+
+def command(*words, text=""):
+    """Its standard output, as lines."""
+    output = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+    with pytest.MonkeyPatch.context() as patch:
+        raw = text if isinstance(text, bytes) else text.encode()
+        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(raw))))
+        patch.setattr(sys, "stdout", output)
+        patch.setattr(sizing, "this_machine", lambda: sizing.Machine(1, gpu=False))
+        patch.setattr("gc.freeze", lambda: None)
+        main(list(map(str, words)))
+    return output.buffer.getvalue().decode().split("\n")[:-1]
+
+
+def init_and_run(folder, *options, **changes):
+    """`init`, then a few steps of each stage."""
+    said = command("init", folder / "project", *options)
+    with contextlib.chdir(folder / "project"):
+        config = yaml.safe_load(Path("config.yaml").read_bytes())
+        stages = {name: FEW_STEPS for name in (*sizing.STAGES, "dsl") if name in config["mine"]}
+        config = merge(config, {"sweep": [1], "precision": "fp32", "mine": merge(stages, changes)})
+        Path("config.yaml").write_text(yaml.safe_dump(config))
+        run_in_process(**config)
+    return folder / "project", "\n".join(said)
+
+
+@pytest.fixture(scope="module")
+def projects(tmp_path_factory):
+    folders = {task: tmp_path_factory.mktemp(task) for task in ("translation", "text", "images")}
+    pairs = generate({"languages": ["a", "b"], "generated": {"train": 200, "valid": 1, "test": 1}})
+    files = [folders["translation"] / name for name in ("train.EN", "train.nl")]
+    for path, lines in zip(files, zip(*pairs["train"], ("", "alone"), strict=True), strict=True):
+        path.write_text("\n".join(lines))
+    rows = [(f"{NASTY[n % 5 % 4]} text {n}", NASTY[n % 5 % 4]) for n in range(100)]
+    pd.DataFrame(rows, columns=["body", "tag"]).to_csv(folders["text"] / "=a_b&.csv", sep=";")
+    for number in range(40):
+        (own := folders["images"] / "in" / NASTY[number % 4]).mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (7, 6), (number, 60 * (number % 4), 0)).save(own / f"{number}.png")
+    few = {"evaluation": {"samples": 2}}
+    options = {
+        "translation": (["--train", *files], {}),
+        "text": (["--train", folders["text"] / "=a_b&.csv", "--columns", "body", "tag"], few),
+        "images": (["--train", folders["images"] / "in"], few),
+    }
+    return {
+        task: init_and_run(folders[task], "--task", task, *words, **changes)
+        for task, (words, changes) in options.items()
+    }
+
+
+@pytest.fixture
+def enter(projects, monkeypatch):
+    return lambda task: monkeypatch.chdir(projects[task][0])
+
+
+def test_init_reports_what_it_found(projects):
+    said = projects["translation"][1]
+    assert "20 valid, 20 test" in said and "1 with a blank side" in said
+    assert "nl: " in said and "also in the training data: 0 valid, 0 test" in said
+    assert "4 classes: <script> 40.0%, " in projects["text"][1]
+    assert "brought to 8 × 8 pixels" in projects["images"][1]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["translation", "--train", "a.txt", "b.txt"], "name the two languages"),
+        (["translation", "--train", "a.en", "absent.de"], "absent.de cannot be read"),
+        (["translation", "--train", "a.en", "a.de"], r"a\.en has 2 lines but .*a\.de has 1"),
+        (["translation", "--train", "a.en", "a.de", "--test", "a.de", "a.en"], "en file first"),
+        (["text", "--train", "a.en", "a.de"], "--train takes 1 here"),
+        (["text", "--train", "a.en"], "has no columns 'text' and 'label'"),
+        (["images", "--train", "a.en"], "must be a folder"),
+    ],
+)
+def test_init_refuses_bad_data_and_leaves_nothing(in_tmp_path, options, message):
+    Path("a.en").write_text("a\nb\n")
+    Path("a.de").write_text("a\n")
+    with pytest.raises(SystemExit, match=message):
+        command("init", "new", "--task", *options)
+    assert not Path("new").exists()
+
+
+def test_init_never_overwrites_a_config(projects):
+    with pytest.raises(SystemExit, match=r"config\.yaml exists"):
+        command("init", projects["text"][0], "--task", "text", "--train", "x")
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+@pytest.mark.parametrize("task", sizing.MODELS_FROM)
+def test_less_data_gets_more_epochs(task, gpu):
+    machine, epochs = sizing.Machine(2, gpu), []
+    for count in (100, 20_000, 5_000_000):
+        facts = {"counts": {"train": count}, "lengths": {"x": {"mean": 15}, "y": {"mean": 15}}}
+        facts |= {"classes": ["a", "b"], "shape": [3, 8, 8]}
+        block = sizing.fit(sizing.starting_block(task, {}, machine), facts, machine)
+        epochs.append(block["primal"]["training"]["epochs"])
+    assert epochs[0] > epochs[1] > epochs[2] >= 1
+
+
+def test_predict_gives_the_evaluated_output_line_for_line(enter):
+    enter("translation")
+    for side, role, options in (("x", "primal", []), ("y", "dual", ["--dual"])):
+        lines = read_lines(Path(f"results/small/work/mine/prepare/data/test.{side}.txt"))
+        expected = read_lines(Path(f"results/small/predictions/mine/dsl-seed1-{role}-test.txt"))
+        text = "\ufeff" + "\r\n".join([lines[0], " ", *lines[1:]])
+        found = command("predict", "mine", "--arm", "dsl", *options, text=text)
+        assert found == [expected[0], "", *expected[1:]]
+    assert command("predict", "mine") == []
+
+
+def test_predict_uses_the_best_arm_on_validation_and_says_so(enter, capsys):
+    enter("text")
+    rows = read_metrics(".", "small").query(
+        "split == 'valid' and metric in ['error', 'perplexity']"
+    )
+    table = rows[rows["model"].isin(["primal", "dual"])].pivot(
+        index="arm", columns="model", values="value"
+    )
+    assert command("predict", "mine", text="some text\n")[0] in NASTY
+    assert (
+        f"{table.sort_values(['primal', 'dual']).index[0]}-seed1, the best"
+        in capsys.readouterr().err
+    )
+
+
+def test_predict_answers_before_its_input_ends(enter):
+    enter("text")
+    words = [sys.executable, "-m", "dualsl", "predict", "mine"]
+    with subprocess.Popen(
+        words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as process:
+        process.stdin.write(b"one\n")
+        assert process.stdout.readline().decode().strip() in NASTY
+        process.stdin.close()
+    assert process.returncode == 0
+
+
+def test_images_in_and_out(enter, tmp_path):
+    enter("images")
+    (tmp_path / "00001.png").write_text("mine")
+    first, blank, second = command(
+        "predict", "mine", "--dual", "--out", tmp_path, text="a|b\n\n=1+1\n"
+    )
+    assert (Path(first).name, blank, Image.open(second).size) == ("00002.png", "", (8, 8))
+    assert (tmp_path / "00001.png").read_text() == "mine"
+    assert command("predict", "mine", text=first)[0] in NASTY
+
+
+@pytest.mark.parametrize(
+    ("task", "words", "text", "message"),
+    [
+        (
+            "translation",
+            ["predict", "mine"],
+            "a\n" + "b " * 1001,
+            "input, line 2: .* over the limit",
+        ),
+        ("translation", ["predict", "mine"], b"a\n\xe9\n", "line 2: not UTF-8"),
+        ("translation", ["predict", "mine"], "a" * 10**7, "line 1: longer than the limit"),
+        ("translation", ["predict", "mien"], "", "Did you mean 'mine'"),
+        ("translation", ["predict", "mine", "--seed", "7"], "", "unknown seed '7'"),
+        ("translation", ["predict", "results/small"], "", "not a finished model"),
+        ("translation", ["score", "mine"], "a\tb\nc\n", "line 2: 0 tabs"),
+        ("text", ["predict", "mine", "--dual"], "\nab\n", "line 2: unknown class 'ab'"),
+        ("text", ["score", "mine"], "\n\ntext\tab\n", "line 3: unknown class 'ab'"),
+        ("images", ["predict", "mine"], "absent.png", "line 1: absent.png cannot be read"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 12 else "",
+)
+def test_bad_input(enter, task, words, text, message):
+    enter(task)
+    with pytest.raises(SystemExit, match=message):
+        command(*words, text=text)
+
+
+def test_score_gives_the_reports_duality_loss(enter):
+    enter("translation")
+    files = [f"results/small/work/mine/prepare/data/test.{side}.txt" for side in "xy"]
+    lines = command("score", "mine", *files, "--arm", "control")
+    log_px, primal, log_py, dual, gaps = np.loadtxt(lines).T
+    assert gaps == pytest.approx(log_px + primal - log_py - dual, abs=1e-3)
+    rows = read_metrics(".", "small").query(
+        "arm == 'control' and split == 'test' and metric == 'duality'"
+    )
+    assert (gaps**2).mean() == pytest.approx(rows["value"].item(), rel=1e-3)
+
+
+def test_the_marginal_of_labels_is_their_frequency(enter):
+    enter("text")
+    common, blank, rare = command("score", "mine", text="a\t<SCRIPT>\n\na\ta|b\n")
+    assert blank == ""
+    shares = [math.exp(float(line.split("\t")[2])) for line in (common, rare)]
+    assert shares == pytest.approx([0.4, 0.2], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("task", "value"), [("translation", "a b"), ("text", "a b"), ("images", Image.new("L", (3, 3)))]
+)
+def test_a_copied_model_needs_nothing_else(projects, in_tmp_path, task, value):
+    shutil.copytree(projects[task][0] / MODELS / "dsl-seed1", "copy")
+    model = dualsl.load("copy")
+    output, blank = model.predict([value, ""])
+    assert blank == "" and model.score([value], [output]).gap.isfinite().all()
+    assert not any(
+        str(projects[task][0].parent) in path.read_text("utf-8")
+        for path in Path("copy").glob("*.json")
+    )
+    Path("copy/dual.safetensors").write_bytes(b"cut")
+    with pytest.raises(dualsl.UserError, match="copy is damaged"):
+        dualsl.load("copy").predict([output or "a"], dual=True)
+
+
+@pytest.mark.parametrize("task", ["text", "images"])
+def test_users_text_stays_text(enter, task):
+    enter(task)
+    results = Path("results/small")
+    page = (results / "report.html").read_text("utf-8")
+    assert "&lt;script&gt;" in page and "<script>" not in page
+    tables = {
+        end: "".join(path.read_text("utf-8") for path in results.glob(f"tables/*.{end}"))
+        for end in ("md", "tex")
+    }
+    assert (
+        r"a\|b" in tables["md"] and "<script>" not in tables["md"] and "Paper" not in tables["md"]
+    )
+    assert r"50\% \& \$x\_1" in tables["tex"] and "$x_1" not in tables["tex"]
+    for path in [*results.glob("tables/*.csv"), results / "metrics.csv"]:
+        assert not pd.read_csv(path, dtype=str).stack().str.startswith("=").any()
+
+
+def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects, in_tmp_path):
+    shutil.copytree(projects["translation"][0] / MODELS / "dsl-seed1", "earlier")
+    config = yaml.safe_load((projects["translation"][0] / "config.yaml").read_bytes())
+    changes = {
+        "start": {"primal": "earlier"},
+        "data": {"held_out": 5},
+        "primal": {"model": {"hidden": 3}},
+    }
+    run_in_process(**merge(config, {"mine": changes}))
+    for name in ("primal.safetensors", "vocabulary.y.txt", "vocabulary.x.model"):
+        assert (MODELS / "baseline-seed1" / name).read_bytes() == Path("earlier", name).read_bytes()
+    assert read_json(MODELS / "dsl-seed1/model.json")["models"]["primal"]["hidden"] == 128
+    assert "is the finished model earlier" in Path("results/small/report.html").read_text("utf-8")
+    with pytest.raises(dualsl.UserError, match="earlier was trained with lowercase False"):
+        run_in_process(**merge(config, {"mine": merge(changes, {"data": {"lowercase": True}})}))
+    with pytest.raises(dualsl.UserError, match="elsewhere first"):
+        run_in_process(**merge(config, {"mine": {"start": {"dual": str(MODELS / "dsl-seed1")}}}))
+
+
+def test_status_and_clean(projects, in_tmp_path):
+    shutil.copytree(projects["text"][0], ".", dirs_exist_ok=True)
+    config = yaml.safe_load(Path("config.yaml").read_bytes())
+    said = command("status")
+    assert "mine: 11 done" in said and said[-1].startswith("Report: ")
+    said = command("status", "--config", "sweep=[1,2]", "mine={dual: {optimizer: {rate: 0.1}}}")
+    assert "mine: 5 done, 6 stale, 2 to run" in said and said[-1].startswith("Time left: about")
+
+    assert command("clean")[0].startswith("Removed 0 ")
+    before = set(Path("results/small/checkpoints").iterdir())
+    run_in_process(
+        until="mine/marginal/x",
+        **merge(config, {"mine": {"marginal": {"optimizer": {"rate": 0.1}}}}),
+    )
+    (new,) = set(Path("results/small/checkpoints").iterdir()) - before
+    assert "mine: 5 done, 6 stale" in command("status")
+    for spec in Path("results/small/specs/mine/marginal/x").iterdir():  # as the workflow does
+        if read_json(spec)["settings"]["learners"]["marginal_x"]["optimizer"]["rate"] != 0.1:
+            spec.unlink()
+    with FileLock(".snakemake/dualsl/lock"), pytest.raises(SystemExit, match="a run is active"):
+        command("clean")
+    assert command("clean", "-n")[0].startswith("Would remove 1 ")
+    assert command("clean")[0].startswith("Removed 1 ")
+    assert len(before - set(Path("results/small/checkpoints").iterdir())) == 1 and new.exists()

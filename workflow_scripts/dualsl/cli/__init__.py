@@ -1,0 +1,1 @@
+"""The `dualsl` command. Each subcommand imports only what it needs."""

@@ -1,0 +1,70 @@
+"""Finds and loads the model that `predict` and `score` use."""
+
+import gc
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from dualsl.errors import UserError, unknown
+from dualsl.files import MODEL, read_model_description
+from dualsl.readers.settings import read_yaml
+
+if TYPE_CHECKING:
+    from dualsl.finished import Finished
+
+
+def load_chosen(arguments: Namespace) -> "Finished":
+    config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
+    folder = Path(arguments.experiment)
+    if not (folder / MODEL).exists() and len(folder.parts) == 1:
+        folder = choose(find_experiment(arguments, config.get("preset")), arguments)
+    # A module of the user's is run only if their own config names it.
+    task = read_model_description(folder)["task"]
+    named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
+
+    gc.disable()  # collecting during and after torch's import costs half a second
+    import torch
+
+    from dualsl.finished import load
+
+    torch.set_flush_denormal(True)
+    device = "cuda" if not arguments.cpu and torch.cuda.is_available() else "cpu"
+    finished = load(folder, device, task if named else None)
+    gc.freeze()
+    gc.enable()
+    return finished
+
+
+def find_experiment(arguments: Namespace, configured: Any) -> Path:
+    everything = [path for path in Path("results").glob("*/models/*") if path.is_dir()]
+    if not everything:
+        raise UserError(f"{Path.cwd()} has no finished models. Run `dualsl run` there first.")
+    found = {path.parts[1]: path for path in everything if path.name == arguments.experiment}
+    if not found:
+        names = sorted({path.name for path in everything})
+        raise UserError(unknown("finished experiment", arguments.experiment, names))
+    if arguments.preset and arguments.preset not in found:
+        raise UserError(
+            unknown(f"preset with models of {arguments.experiment}:", arguments.preset, found)
+        )
+    preset = arguments.preset or configured
+    if preset not in list(found) and len(found) > 1:
+        raise UserError(f"{' and '.join(sorted(found))} have models. Choose one with --preset.")
+    return found[preset] if preset in list(found) else next(iter(found.values()))
+
+
+def choose(experiment: Path, arguments: Namespace) -> Path:
+    models = {path: read_model_description(path) for path in experiment.glob("[!.]*")}
+    if not models:
+        raise UserError(f"{experiment} is empty. Run `dualsl run` again.")
+    for key in ("variant", "arm", "seed"):
+        if (wanted := getattr(arguments, key)) is not None:
+            known = sorted({about[key] for about in models.values()})
+            if wanted not in known:
+                raise UserError(unknown(key, wanted, known))
+            models = {path: about for path, about in models.items() if about[key] == wanted}
+    folder = min(models, key=lambda path: (models[path]["validation_rank"], models[path]["seed"]))
+    reason = "" if arguments.arm else ", the best arm on validation data"
+    print(f"Using {folder}{reason}.", file=sys.stderr)
+    return folder

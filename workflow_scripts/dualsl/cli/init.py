@@ -1,0 +1,133 @@
+"""`dualsl init`: checks the user's data and writes a config.yaml that suits it."""
+
+import contextlib
+import os
+import re
+import shlex
+import shutil
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from dualsl.cli import sizing
+from dualsl.errors import UserError
+from dualsl.files import read_json
+from dualsl.readers.opening import ending
+from dualsl.steps.__main__ import parse_arguments, run_job
+from dualsl.steps.findings import describe
+from dualsl.workflow.config import load_config
+from dualsl.workflow.home import HOME
+from dualsl.workflow.plan import make_plan
+
+NAME = "mine"
+HEADER = """\
+# Written by `dualsl init`. Run it with `dualsl run`; only what an edit makes stale is rerun.
+format: 1
+preset: {preset}  # names the folder of results
+experiments: [mine]
+seeds: [1]  # one seed cannot tell a small gain from noise: [1, 2, 3] takes three times as long
+sweep: [0.1, 1, 10]  # multiples of λ; a control with λ = 0 always runs
+threads: {threads}  # of each job
+
+mine:
+"""
+COMMENTS = {
+    "data": "Splits without files are held out of the training data.",
+    "marginal": "The model of P(x), and in translation of P(y). It is trained once and frozen.",
+    "primal": "The baseline from x to y.",
+    "dual": "The baseline from y to x.",
+    "judge": "A classifier of its own, which labels the generator's samples.",
+    "dsl": "Training both baselines further, together. The control does the same with λ = 0.",
+    "cold_start": "For `extras: [cold_start]`.",
+    "evaluation": "For the report, and for `dualsl predict`.",
+}
+
+
+def main(arguments: Namespace) -> None:
+    folder: Path = arguments.folder
+    if (folder / "config.yaml").exists():
+        raise UserError(f"{folder / 'config.yaml'} exists. Edit it, or choose another folder.")
+    data = data_settings(arguments)
+    machine = sizing.this_machine()
+    block = sizing.starting_block(arguments.task, data, machine)
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with contextlib.chdir(folder):
+            facts = prepare(machine, block)
+            if (data := sizing.refit_data(block, facts)) != block["data"]:
+                facts = prepare(machine, block := block | {"data": data})
+    except BaseException:
+        if is_new:
+            shutil.rmtree(folder)
+        raise
+    block = sizing.fit(block, facts, machine)
+    (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
+    print(*describe(facts), sep="\n")
+    print(f"\nWrote {folder / 'config.yaml'}, sized for {machine}. Next:")
+    print(f"  cd {shlex.quote(str(folder))} && dualsl run")
+
+
+def data_settings(arguments: Namespace) -> dict[str, Any]:
+    translating = arguments.task == "translation"
+    files: dict[str, Any] = {}
+    for split in ("train", "valid", "test", "unpaired"):
+        paths = [os.path.abspath(path.expanduser()) for path in getattr(arguments, split) or []]  # noqa: PTH100
+        allowed = ((2,) if split == "unpaired" else (1, 2)) if translating else (1,)
+        if paths and len(paths) not in allowed:
+            count = " or ".join(map(str, allowed))
+            raise UserError(f"--{split} takes {count} here, not {len(paths)} paths.")
+        if paths:
+            files[split] = paths if paths[1:] else paths[0]
+    unused = {"text": ["languages"], "images": ["languages", "columns", "unpaired"]}
+    for option in unused.get(arguments.task, []):
+        if getattr(arguments, option):
+            raise UserError(f"--{option} has no meaning for --task {arguments.task}.")
+    data = {"corpus": "files", "files": files}
+    if translating:
+        data["languages"] = find_languages(arguments)
+    return data | ({"columns": arguments.columns} if arguments.columns else {})
+
+
+def find_languages(arguments: Namespace) -> list[str]:
+    def endings(paths: list[Path] | None) -> list[str]:
+        return [ending(path).removeprefix(".") for path in paths or []]
+
+    found = endings(arguments.train) if arguments.train[1:] else arguments.columns or []
+    languages = [code.lower() for code in arguments.languages or found]
+    codes = all(re.fullmatch(r"[a-z]{2,3}", code) and code != "txt" for code in languages)
+    if len(set(languages)) != 2 or not (arguments.languages or codes):
+        raise UserError("name the two languages, such as `--languages en de`.")
+    for split in ("train", "valid", "test", "unpaired"):
+        if endings(getattr(arguments, split)) == languages[::-1]:
+            raise UserError(f"--{split}: give the {languages[0]} file first, then {languages[1]}.")
+    return languages
+
+
+def prepare(machine: sizing.Machine, block: dict[str, Any]) -> dict[str, Any]:
+    """Runs the workflow's own first job, whose result `dualsl run` then finds done."""
+    settings = {"preset": machine.preset, "experiments": [NAME], NAME: block}
+    plan = make_plan(load_config(HOME / "presets", [], settings))
+    spec = plan.specs[f"{NAME}/prepare/data"]
+    path = plan.write_spec(spec.name)
+    run_job(spec, parse_arguments([str(path), f"--threads={machine.cores}"]))
+    path.unlink()
+    return read_json(spec.output / "data.json")
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def render(machine: sizing.Machine, block: dict[str, Any]) -> str:
+    lines = [f"task: {block['task']}"]
+    for key, comment in COMMENTS.items():
+        if key in block:
+            style: dict = {"default_flow_style": None, "sort_keys": False, "allow_unicode": True}
+            text = yaml.dump({key: block[key]}, Dumper=_Dumper, width=10_000, **style)
+            lines += ["", f"# {comment}", *text.split("\n")[:-1]]
+    header = HEADER.format(preset=machine.preset, threads=min(4, max(1, machine.cores // 4)))
+    return header + "".join(f"  {line}".rstrip() + "\n" for line in lines)

@@ -1,0 +1,124 @@
+"""The command line."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from pathlib import Path
+
+from dualsl.workflow.home import HOME
+from dualsl.workflow.messages import explain
+
+RUN = """Runs the workflow in this folder, as config.yaml says, or `quick` if there is none. Only
+stale steps rerun, and after any interruption the same command carries on.
+
+Every option goes to Snakemake (see `snakemake --help`):
+  dualsl run                       all cores, and every GPU if there are any
+  dualsl run --cores 2 --resources gpu=0
+  dualsl run --config preset=small experiments=[en-de] seeds=[1,2,3]
+  dualsl run -n                    only list what would run
+  dualsl run --profile slurm"""
+INIT = """Checks your data, says what it found, and writes DIR/config.yaml with an experiment named
+`mine`, sized for the data and this machine. Then: cd DIR && dualsl run
+
+  translation  two text files (plain, .gz, .bz2, .xz) or one table
+  text         a table, or a folder for each class with a .txt file for each example
+  images       a folder for each class
+Tables are TSV, CSV, JSON Lines or Parquet.
+
+  dualsl init nl --task translation --train train.en train.nl
+  dualsl init reviews --task text --train reviews.csv --columns body stars"""
+PREDICT = """Reads standard input and writes one line for each line, blank for blank.
+
+               without --dual        with --dual
+  translation  x → y                 y → x
+  text         text → label          label → a new text
+  images       path → label          label → the path of a new PNG file
+
+  dualsl predict mine < new.en > new.nl"""
+SCORE = """Writes five tab-separated numbers for each pair, in nats: log P(x), log P(y|x), log P(y),
+log P(x|y), and the gap between the two factorisations. A blank line gives a blank line.
+
+  dualsl score mine test.en test.nl
+  printf 'A fine film.\\tpos\\n' | dualsl score mine"""
+STATUS = "Lists the jobs that are done, running or still to run, and estimates the time left."
+CLEAN = """Removes stored results and checkpoints that nothing refers to: those of settings that you
+have since changed. Going back to those settings then trains again."""
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "dualsl", description="Dual supervised learning: does training both directions help?"
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, description: str) -> argparse.ArgumentParser:
+        formatter = argparse.RawDescriptionHelpFormatter
+        return commands.add_parser(
+            name, help=summary, description=description, formatter_class=formatter
+        )
+
+    init = command("init", "set up a folder for your own data", INIT)
+    init.add_argument("folder", metavar="DIR", type=Path)
+    init.add_argument(
+        "--task", required=True, type=str.lower, choices=["translation", "text", "images"]
+    )
+    paths: dict = {"nargs": "+", "type": Path, "metavar": "PATH"}
+    init.add_argument("--train", required=True, help="the training data", **paths)
+    init.add_argument("--valid", help="default: held out of the training data", **paths)
+    init.add_argument("--test", help="default: held out of the training data", **paths)
+    init.add_argument("--unpaired", help="more text for the marginals, a file a language", **paths)
+    init.add_argument(
+        "--languages", nargs=2, metavar=("X", "Y"), help="default: the files' endings"
+    )
+    init.add_argument("--columns", nargs=2, metavar=("X", "Y"), help="a table's, by name or from 1")
+
+    command("run", "train, evaluate and write the report", RUN)
+
+    predict = command("predict", "use a finished model", PREDICT)
+    score = command("score", "give pairs their log-probabilities and gap", SCORE)
+    for each in (predict, score):
+        each.add_argument("experiment", help="such as `mine`, or the path of a model's folder")
+        each.add_argument("--preset", help="default: config.yaml's, or the only one with results")
+        each.add_argument("--seed", type=int, help="default: the first")
+        each.add_argument("--arm", help="such as baseline or dsl; default: the best on validation")
+        each.add_argument("--variant", help="such as resnet32")
+        each.add_argument("--cpu", action="store_true", help="even if there is a GPU")
+    predict.add_argument("--dual", action="store_true", help="from y to x")
+    predict.add_argument("--out", type=Path, default=Path("samples"), help="folder for new images")
+    score.add_argument(
+        "files", nargs="*", type=Path, metavar="X Y", help="default: x<TAB>y on stdin"
+    )
+
+    status = command("status", "what is done, and how long the rest will take", STATUS)
+    status.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="as for `run`")
+    clean = command("clean", "free the space of old results", CLEAN)
+    clean.add_argument("-n", "--dry-run", action="store_true", help="only say what would go")
+    return parser
+
+
+def run(options: list[str]) -> None:
+    """Becomes Snakemake, so that signals and the exit status are its own."""
+    for place, word in enumerate(options[1:], 1):
+        if options[place - 1] == "--profile" and word == "slurm" and not Path(word).exists():
+            options[place] = str(HOME / "profiles" / word)
+    defaults = ["--cores", "all", "--snakefile", str(HOME / "Snakefile")]
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *options])
+
+
+def main(words: list[str] | None = None) -> None:
+    words = sys.argv[1:] if words is None else words
+    if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
+        run(words[1:])
+    arguments = build_parser().parse_args(words)
+    try:
+        importlib.import_module(f"dualsl.cli.{arguments.command}").main(arguments)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:  # as after `| head`
+        os._exit(128 + signal.SIGPIPE)
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            raise
+        sys.exit(f"Error: {cause}")

@@ -1,0 +1,30 @@
+"""`dualsl predict`."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from dualsl.cli import streams
+from dualsl.cli.choose import load_chosen
+
+
+def main(arguments: Namespace) -> None:
+    finished, done = load_chosen(arguments), 0
+    paths = (arguments.out / f"{number:05}.png" for number in count(1))
+    for lines in streams.input_chunks():
+        with streams.naming_line(streams.NAME, range(done + 1, done + len(lines) + 1)):
+            outputs = finished.predict(lines, arguments.dual, seed=done)
+        streams.write(each if isinstance(each, str) else save(each, paths) for each in outputs)
+        done += len(lines)
+
+
+def save(image: Any, paths: Iterator[Path]) -> str:
+    """Under the first name that is free."""
+    while True:
+        (path := next(paths)).parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError), path.open("xb") as file:
+            image.save(file, "PNG")
+            return str(path)

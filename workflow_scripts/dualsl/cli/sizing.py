@@ -1,0 +1,125 @@
+"""Settings for users' own data: a preset's models, with schedules that suit the data's size."""
+
+import copy
+import math
+import os
+from dataclasses import dataclass
+from typing import Any
+
+from dualsl.readers.settings import read_yaml
+from dualsl.workflow.experiment import merge
+from dualsl.workflow.home import HOME
+
+Block = dict[str, Any]
+
+STAGES = ("marginal", "primal", "dual", "judge")
+# The experiment whose models each task takes, and how many examples that has to train on.
+MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
+PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
+# What one translator can train on, so that the whole run takes under an hour on two cores.
+TOKENS_ON_A_CPU = 8_000_000
+MOST_REPEATS = 4  # times the preset's epochs, for a small data set
+
+
+@dataclass
+class Machine:
+    cores: int
+    gpu: bool
+
+    @property
+    def preset(self) -> str:
+        return "medium" if self.gpu else "small"
+
+    def __str__(self) -> str:
+        return "a GPU" if self.gpu else f"{self.cores} cores without a GPU"
+
+
+def this_machine() -> Machine:
+    import torch
+
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return Machine(cores or 1, torch.cuda.is_available())
+
+
+def starting_block(task: str, data: Block, machine: Machine) -> Block:
+    preset = read_yaml(HOME / "presets" / f"{machine.preset}.yaml")[MODELS_FROM[task]]
+    block = {
+        key: copy.deepcopy(preset[key])
+        for key in preset
+        if key not in ("mrt", "unpaired", "variants")
+    }
+    if task == "translation":
+        # Subwords, since no list of words covers a language that is rich in word forms.
+        data = data | {"units": "subwords", "vocabulary": 5000, "max_length": 100}
+        for role in ("primal", "dual"):
+            changes = {
+                "model": {"label_smoothing": 0.1},
+                "training": {"epochs": 10, "validations": 5},
+            }
+            block[role] = merge(
+                block[role], changes if not machine.gpu else {"model": changes["model"]}
+            )
+    elif task == "text":
+        data = data | {"vocabulary": 20_000, "min_count": 2, "max_length": 300}
+    else:
+        data = data | {"size": 32, "held_out": 2000}
+        for role in ("primal", "judge"):  # mirroring would spoil digits, letters and the like
+            block[role] = merge(block[role], {"model": {"flip": False}})
+    return block | {"data": data}
+
+
+def refit_data(block: Block, facts: Block) -> Block:
+    """A vocabulary that suits the amount of text: rare subwords cannot be learnt."""
+    if block["task"] != "translation":
+        return dict(block["data"])
+    tokens = facts["counts"]["train"] * min(own["mean"] for own in facts["lengths"].values())
+    size = 16_000 if tokens > 20e6 else 8000 if tokens > 3e6 else 5000
+    return dict(block["data"], vocabulary=size)
+
+
+def fit(block: Block, facts: Block, machine: Machine) -> Block:
+    """Less data gets more epochs and more data fewer, so that the steps stay about the preset's."""
+    block, examples = copy.deepcopy(block), facts["counts"]["train"]
+    task = block["task"]
+    repeats = min(PRESET_EXAMPLES[task] / examples, MOST_REPEATS)
+    if task == "translation" and not machine.gpu:
+        tokens = examples * sum(own["mean"] + 1 for own in facts["lengths"].values()) / 2
+        repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
+    elif task != "translation":
+        classes = len(facts["classes"])
+        samples = block["evaluation"]["samples"]
+        block["evaluation"]["samples"] = max(1, min(samples, 10 * samples // classes))
+    if task == "images":
+        dimensions = math.prod(facts["shape"])  # the paper's formula for λ
+        block["dsl"] |= {"lambda_xy": (30 / dimensions) ** 2, "lambda_yx": (1.2 / dimensions) ** 2}
+
+    for name in (name for name in STAGES if name in block):
+        block[name] = rescaled(block[name], ["optimizer"], repeats, examples, machine)
+    block["dsl"] = rescaled(
+        block["dsl"], ["primal_optimizer", "dual_optimizer"], repeats, examples, machine
+    )
+    block["cold_start"] = block["primal"]["training"]
+    return block
+
+
+def rescaled(
+    stage: Block, optimizers: list[str], repeats: float, examples: int, machine: Machine
+) -> Block:
+    training = dict(stage["training"])
+    seen = min(examples, training.get("examples", examples))
+    if seen < examples:  # the preset trains this stage on a fixed share
+        repeats = 1
+    # Much data is still read in full, unless the preset reads only a part of its own.
+    passes = min(training["epochs"], 3 if machine.gpu else 1) if training["epochs"] >= 1 else 0
+    epochs = max(training["epochs"] * repeats, passes)
+    batch_size = training["batch_size"]
+    while batch_size > 8 and epochs * seen / batch_size < 300:
+        batch_size //= 2
+    training |= {"epochs": float(f"{epochs:.2g}"), "batch_size": batch_size}
+    if repeats > 1.5:  # overfitting comes sooner, so look more often for the best weights
+        training["validations"] = 2 * training.get("validations", 2)
+    steps = epochs * seen / batch_size
+    changes = {
+        name: {"warmup": min(stage[name].get("warmup", 0), int(steps / 6))} for name in optimizers
+    }
+    return dict(merge(stage, changes), training=training)

@@ -1,0 +1,59 @@
+"""`dualsl status`."""
+
+from argparse import Namespace
+from collections import Counter
+from pathlib import Path
+
+import yaml
+
+from dualsl.errors import UserError
+from dualsl.workflow import lifecycle
+from dualsl.workflow.home import HOME
+from dualsl.workflow.states import JobState, job_states, seconds_left
+from dualsl.workflow.store import is_held
+
+
+def main(arguments: Namespace) -> None:
+    active = is_held(lifecycle.RUN_LOCK)
+    if active and not arguments.config and lifecycle.FROZEN_PLAN.exists():
+        plan = lifecycle.frozen_plan()
+    else:
+        plan = lifecycle.current_plan(HOME, dict(map(parse_setting, arguments.config)))
+    experiments: dict[str, list[JobState]] = {}
+    for name, job in job_states(plan).items():
+        experiments.setdefault(name.partition("/")[0], []).append(job)
+
+    print(f"Preset {plan.options['preset']}: {'a' if active else 'no'} run is active.")
+    for name, jobs in experiments.items():
+        counts = Counter(job.state for job in jobs)
+        print(f"\n{name}: {', '.join(f'{count} {state}' for state, count in counts.items())}")
+        for job in jobs:
+            share = f" ({job.share:.0%})" if 0 < job.share < 1 else ""
+            print(f"  {job.state + share:15}{job.spec.name.partition('/')[2]}")
+
+    left = [seconds_left(jobs) for jobs in experiments.values()]
+    running = sum(job.state == "running" for jobs in experiments.values() for job in jobs)
+    if all(seconds == 0 for seconds in left):
+        report = Path(plan.results, "report.html")
+        current = report.exists() and Path(plan.spec_path("collect")).exists()
+        print(
+            f"\nReport: {report.absolute()}" if current else "\nOnly the report is left to write."
+        )
+    elif not any(left):
+        print("\nTime left: not known until a model has trained for a minute.")
+    else:
+        minutes = sum(filter(None, left)) / max(1, running) / 60
+        pace = f"{running} jobs" if running > 1 else "one job"
+        untimed = ", and more for the experiments that have not started" * (None in left)
+        print(f"\nTime left: about {max(1, round(minutes)):,} min at {pace} at a time{untimed}.")
+
+
+def parse_setting(setting: str) -> tuple[str, object]:
+    """As Snakemake reads `--config`."""
+    key, equals, value = setting.partition("=")
+    try:
+        if equals:
+            return key, yaml.load(value, yaml.BaseLoader)
+    except yaml.YAMLError:
+        pass
+    raise UserError(f"--config takes KEY=VALUE with a YAML value, not '{setting}'.")

@@ -1,0 +1,115 @@
+"""A finished pair of models, loaded from its self-contained folder."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+from dualsl.duality import gap
+from dualsl.errors import BadExampleError, UserError
+from dualsl.files import read_model_description
+from dualsl.tasks.lookup import BUILT_IN, task_module
+from dualsl.training.building import build_model, prior_log_probs
+from dualsl.training.dataset import Arrays, Dataset, Sequences, Split
+from dualsl.training.model import Model
+
+
+class Scores(NamedTuple):
+    """One value for each pair, in nats."""
+
+    log_px: Tensor
+    log_py_given_x: Tensor
+    log_py: Tensor
+    log_px_given_y: Tensor
+    gap: Tensor
+
+
+class Finished:
+    def __init__(self, folder: Path, device: torch.device, task: str | None) -> None:
+        self.about = read_model_description(folder)
+        self.task: str = task or self.about["task"]
+        if not task and self.task not in BUILT_IN:
+            raise UserError(
+                f"{folder} needs the code of the task '{self.task}', and loading a model never runs"
+                " code by itself. Name that module: in config.yaml, or as `load(..., task=...)`."
+            )
+        self.data = Dataset(folder, device)
+        self.coding = task_module(self.task, "predict")
+        if not all(hasattr(self.coding, name) for name in ("encode", "predict")):
+            raise UserError(f"{self.task}.py needs the functions `encode` and `predict` for this.")
+        self.model = cache(self._model)
+
+    def _model(self, role: str) -> Model:
+        """`primal`, `dual`, `marginal_x` or `marginal_y`, as a torch module."""
+        folder, settings = self.data.folder, self.about["models"][role]
+        try:
+            return build_model(self.task, role, settings, self.data, folder).eval()
+        except (OSError, SafetensorError, RuntimeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise UserError(f"{folder} is damaged: {cause} Copy the whole folder again.") from None
+
+    def predict(self, inputs: Sequence[Any], dual: bool = False, seed: int = 0) -> list[Any]:
+        """y for each x or, with `dual`, x for each y. A blank input gives a blank output.
+
+        Inputs and outputs are raw text, labels or images. `seed` is for the models that sample.
+        """
+        values = stripped(inputs)
+        rows = [row for row, value in enumerate(values) if value != ""]
+        outputs: list[Any] = [""] * len(values)
+        if rows:
+            model = self.model("dual" if dual else "primal")
+            column = self._encode("y" if dual else "x", values, rows)
+            given, settings = [values[row] for row in rows], self.about["evaluation"]
+            split = Split("input", column, column)
+            found = self.coding.predict(model, split, given, self.data, settings, seed)
+            for row, output in zip(rows, found, strict=True):
+                outputs[row] = output
+        return outputs
+
+    def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
+        if len(xs) != len(ys):
+            raise UserError(f"{len(xs):,} values of x but {len(ys):,} of y.")
+        if not xs:
+            return Scores(*torch.empty(5, 0))
+        rows = range(len(xs))
+        split = Split(
+            "input", self._encode("x", stripped(xs), rows), self._encode("y", stripped(ys), rows)
+        )
+        log_px, log_py = (
+            self.model(role).score(split)
+            if role in self.about["models"]
+            else prior_log_probs(self.data, split, role[-1])
+            for role in ("marginal_x", "marginal_y")
+        )
+        terms = log_px, self.model("primal").score(split), log_py, self.model("dual").score(split)
+        return Scores(*terms, gap(*terms))
+
+    def _encode(self, side: str, values: list[Any], rows: Sequence[int]) -> Arrays | Sequences:
+        encoded = []
+        for row in rows:
+            try:
+                encoded.append(self.coding.encode(self.data, side, values[row]))
+            except UserError as error:
+                raise BadExampleError(row, str(error)) from None
+        if isinstance(encoded[0], list):
+            return Sequences.of(encoded, self.data.device)
+        return Arrays(np.array(encoded), self.data.device)
+
+
+def stripped(values: Sequence[Any]) -> list[Any]:
+    if isinstance(values, str):
+        raise TypeError("expected a list of inputs, not one string")
+    return [value.strip() if isinstance(value, str) else value for value in values]
+
+
+def load(
+    folder: str | os.PathLike[str], device: str | torch.device = "cpu", task: str | None = None
+) -> Finished:
+    """Opens a folder from `results/PRESET/models/EXPERIMENT/`. `task` names your own module."""
+    return Finished(Path(folder), torch.device(device), task)

@@ -1,0 +1,27 @@
+"""Takes a finished model as a baseline, in place of training one."""
+
+import shutil
+from pathlib import Path
+
+from dualsl.errors import UserError
+from dualsl.files import read_json, write_json
+from dualsl.steps.job import Job
+
+SHARED_FACTS = ("languages", "units", "lowercase", "classes", "shape")
+
+
+def run(job: Job) -> None:
+    start, data = Path(job.spec.files["start"]), job.spec.input("data")
+    theirs, ours = (read_json(folder / "data.json") for folder in (start, data))
+    for fact in SHARED_FACTS:
+        if theirs.get(fact) != ours.get(fact):
+            raise UserError(
+                f"{start} was trained with {fact} {theirs.get(fact)}, but this experiment has"
+                f" {ours.get(fact)}."
+            )
+    for path in start.glob("vocabulary.*"):
+        if path.read_bytes() != (data / path.name).read_bytes():
+            raise UserError(f"{start} has another vocabulary than the other model in `start`.")
+    weights = f"{job.spec.settings['role']}.safetensors"
+    shutil.copyfile(start / weights, job.folder / weights)
+    write_json(job.folder / "training.json", {"diverged": False, "history": []})

@@ -1,0 +1,24 @@
+"""Writes a run's models as one folder that needs nothing else. `dualsl.load` opens it."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+from dualsl.files import MODEL, write_json
+from dualsl.workflow.runs import ROLES
+from dualsl.workflow.spec import Spec
+
+DATA_FILES = ("data.json", "vocabulary.*", "dictionary.*")
+
+
+def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, rank: int) -> None:
+    folder.mkdir(parents=True)
+    for pattern in DATA_FILES:
+        for path in spec.input(experiment["data"]).glob(pattern):
+            shutil.copyfile(path, folder / path.name)
+    jobs = {role: run["trained"][role] for role in ROLES} | experiment["marginals"]
+    for role, job in jobs.items():
+        shutil.copyfile(spec.input(job) / f"{role}.safetensors", folder / f"{role}.safetensors")
+    about = {key: experiment[key] for key in ("name", "task", "evaluation")}
+    about |= {key: run[key] for key in ("variant", "arm", "lambda_scale", "seed", "models")}
+    write_json(folder / MODEL, about | {"validation_rank": rank})

@@ -1,0 +1,37 @@
+"""A text's label, or a new text for a label."""
+
+from functools import lru_cache
+
+from dualsl.readers.lines import tidy
+from dualsl.tasks.classification import Classifier, classes_of, labels_of, predicted_names
+from dualsl.tasks.sentiment.evaluate import write_reviews
+from dualsl.tasks.sentiment.tokens import tokenise
+from dualsl.text.language_model import LanguageModel
+from dualsl.text.vocabulary import Vocabulary
+from dualsl.training.dataset import Dataset, Split
+
+
+@lru_cache(2)
+def vocabulary_of(data: Dataset) -> Vocabulary:
+    return Vocabulary.load(data.folder, "x")
+
+
+def encode(data: Dataset, side: str, text: str) -> list[int] | int:
+    if side == "y":
+        return classes_of(data).number(str(text))
+    return vocabulary_of(data).encode(tokenise(tidy(text), data.facts["max_length"]))
+
+
+def predict(
+    model: Classifier | LanguageModel,
+    split: Split,
+    inputs: list[str],
+    data: Dataset,
+    settings: dict,
+    seed: int,
+) -> list[str]:
+    if isinstance(model, Classifier):
+        return predicted_names(model.classify(split), data)
+    labels = labels_of(split).to(data.device)
+    reviews = write_reviews(model, labels, settings["length"], settings["temperature"], seed)
+    return [" ".join(vocabulary_of(data).decode(review)) for review in reviews.tolist()]

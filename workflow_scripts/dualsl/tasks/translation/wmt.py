@@ -1,0 +1,112 @@
+"""The WMT corpora: where they are published, their checksums, and what is in each archive."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from dualsl.workflow.experiment import Source
+
+Part = dict[str, list[Source]]  # side → its file, or one for each reference
+
+STATMT, DATA = "https://www.statmt.org", "https://data.statmt.org"
+LANGUAGES = ("de", "fr", "zh")  # each with English
+
+
+def archive(url: str, sha256: str | None = None) -> Source:
+    return Source(Path("wmt", url.rpartition("/")[2]), url, sha256, optional=sha256 is None)
+
+
+EUROPARL = archive(
+    f"{STATMT}/wmt13/training-parallel-europarl-v7.tgz",
+    "0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7",
+)
+COMMON_CRAWL = archive(
+    f"{STATMT}/wmt13/training-parallel-commoncrawl.tgz",
+    "c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5",
+)
+NEWS_COMMENTARY_9 = archive(
+    f"{STATMT}/wmt14/training-parallel-nc-v9.tgz",
+    "cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485",
+)
+UNITED_NATIONS = archive(
+    f"{STATMT}/wmt13/training-parallel-un.tgz",
+    "29141b5c1eba149a94f7a59d3b1a834b2e47fe0f8758d68dcd77a3d3f497ee47",
+)
+GIGA = archive(
+    f"{STATMT}/wmt10/training-giga-fren.tar",
+    "3ff8319f6919393520559bfbc7ad6a747ec81b3abc7be9993b338d4b017b4d9a",
+)
+NEWS_COMMENTARY_12 = archive(
+    f"{DATA}/wmt17/translation-task/training-parallel-nc-v12.tgz",
+    "2b45f30ef1d550d302fd17dd3a5cbe19134ccc4c2cf50c2dae534aee600101a2",
+)
+DEV = archive(
+    f"{DATA}/wmt19/translation-task/dev.tgz",
+    "7a7deccf82ebb05ba508dba5eb21356492224e8f630ec4f992132b029b4b25e7",
+)
+SELECTION = archive("http://www-lium.univ-lemans.fr/~schwenk/cslm_joint_paper/data/bitexts.tgz")
+SELECTED = ("ep7_pc45", "nc9", "dev08_11", "crawl", "ccb2_pc30", "un2000_pc34")
+NEWS_CRAWL = f"{STATMT}/wmt14/training-monolingual-news-crawl/news.2012.{{}}.shuffled.gz"
+
+
+def layout(other: str, local: Path | None, words: bool, news_crawl: bool) -> dict[str, list[Part]]:
+    """Each split's parts, with English as x. The En-Fr selection is tokenised, so needs `words`."""
+
+    def inside(source: Source, x: str, y: str | None = None) -> Part:
+        members = {"x": x.format("en"), "y": (y or x).format(other)}
+        return {side: [replace(source, member=member)] for side, member in members.items()}
+
+    def segments(name: str) -> Part:
+        return inside(DEV, f"dev/{name}-{other}en-ref.en.sgm", f"dev/{name}-{other}en-src.{{}}.sgm")
+
+    if other == "zh":
+        splits = {
+            "train": [inside(NEWS_COMMENTARY_12, "training/news-commentary-v12.zh-en.{}")],
+            "valid": [segments("newsdev2017")],
+            "test": [segments("newstest2017")],
+        }
+    else:
+        splits = {
+            "train": [
+                inside(EUROPARL, f"training/europarl-v7.{other}-en.{{}}"),
+                inside(COMMON_CRAWL, f"commoncrawl.{other}-en.{{}}"),
+                inside(NEWS_COMMENTARY_9, f"training/news-commentary-v9.{other}-en.{{}}"),
+            ],
+            "valid": [inside(DEV, f"dev/newstest{year}.{{}}") for year in (2012, 2013)],
+            "test": [segments("newstest2014")],
+        }
+    if other == "fr":
+        splits["train"] += [
+            inside(UNITED_NATIONS, "un/undoc.2000.fr-en.{}"),
+            inside(GIGA, "giga-fren.release2.fixed.{}.gz"),
+        ]
+        if words:
+            members = (f"bitexts.selected/{name}.{{}}.gz" for name in SELECTED)
+            splits["selection"] = [inside(SELECTION, member) for member in members]
+            if local and (copy := local / SELECTION.path).exists() and copy.stat().st_size:
+                del splits["train"]
+    if news_crawl:
+        codes = {"x": "en", "y": other}
+        splits["unpaired"] = [{side: [archive(NEWS_CRAWL.format(codes[side]))] for side in codes}]
+    return splits
+
+
+def sample_layout(other: str, local: Path) -> dict[str, list[Part]]:
+    """Samples of WMT text in the folder of local copies. Chinese trains on Tatoeba's pairs."""
+
+    def files(*x: str, y: str | None = None) -> Part:
+        names = {"x": [name.format("en") for name in x], "y": [(y or x[0]).format(other)]}
+        return {side: [Source(local / f"{name}.gz") for name in own] for side, own in names.items()}
+
+    if other == "zh":
+        test = "wmt/zh-en/newstest2020"
+        return {
+            "train": [files("zh/train.{}")],
+            "valid": [files("wmt/zh-en/newstest2017.{}")],
+            "test": [files(f"{test}.{{}}", f"{test}-refB.en")],
+        }
+    test = f"wmt/sgm/newstest2014-{other}en"
+    return {
+        "train": [files(f"wmt/en-{other}/train.{{}}")],
+        "valid": [files(f"wmt/en-{other}/newstest{year}.{{}}") for year in (2012, 2013)],
+        "test": [files(f"{test}-src.en.sgm", y=f"{test}-ref.{{}}.sgm")],
+    }

@@ -1,0 +1,35 @@
+"""The finished models that an experiment names in `start`, to stand as its baselines."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from dualsl.errors import UserError
+from dualsl.files import read_model_description, stamp
+from dualsl.workflow.config import check
+from dualsl.workflow.experiment import Experiment, Stage
+
+
+@dataclass
+class Start:
+    folder: Path
+    stamp: str
+    stage: Stage  # the experiment's, with the finished model's own `model` settings
+
+
+def read_starts(name: str, experiment: Experiment, results: str) -> dict[str, Start]:
+    starts: dict[str, Start] = {}
+    for role, path in experiment.start.items():
+        if path is None:
+            continue
+        folder, key = path.expanduser(), f"config: {name}.start.{role}"
+        if folder.resolve().is_relative_to(Path(results).resolve()):
+            raise UserError(f"{key}: a run rewrites {results}. Copy {folder} elsewhere first.")
+        about = read_model_description(folder)
+        if about["task"] != experiment.task:
+            raise UserError(f"{key}: {folder} is a model for {about['task']}.")
+        if role == "primal" and experiment.variants:
+            raise UserError(f"{key}: one model cannot stand for several `variants`. Remove them.")
+        stage: Stage = getattr(experiment, role)
+        model = check(type(stage.model), about["models"][role], str(folder))
+        starts[role] = Start(folder, stamp(folder), stage.model_copy(update={"model": model}))
+    return starts
