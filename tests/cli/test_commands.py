@@ -60,7 +60,7 @@ def projects(tmp_path_factory):
     pairs = generate({"languages": ["a", "b"], "generated": {"train": 200, "valid": 1, "test": 1}})
     files = [folders["translation"] / name for name in ("train.EN", "train.nl")]
     for path, lines in zip(files, zip(*pairs["train"], ("", "alone"), strict=True), strict=True):
-        path.write_text("\n".join(lines))
+        path.write_text("\n".join(lines) + "\n")
     rows = [(f"{NASTY[n % 5 % 4]} text {n}", NASTY[n % 5 % 4]) for n in range(100)]
     pd.DataFrame(rows, columns=["body", "tag"]).to_csv(folders["text"] / "=a_b&.csv", sep=";")
     for number in range(40):
