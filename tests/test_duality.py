@@ -15,7 +15,7 @@ def test_gap_is_zero_for_any_joint_table_and_not_with_marginals_swapped(rows, co
     random = torch.Generator().manual_seed(seed)
     joint = torch.rand(rows, columns, generator=random, dtype=torch.float64) + 0.01
     joint /= joint.sum()
-    px, py = joint.sum(1, keepdim=True), joint.sum(0, keepdim=True)
+    px, py = torch.broadcast_tensors(joint.sum(1, keepdim=True), joint.sum(0, keepdim=True))
     y_given_x, x_given_y = (joint / px).log(), (joint / py).log()
     assert gap(px.log(), y_given_x, py.log(), x_given_y).abs().max() < 1e-12
     assert gap(py.log(), y_given_x, px.log(), x_given_y).abs().max() > 1e-4

@@ -65,7 +65,7 @@ def test_the_quick_models_learn(metrics):
 
 def test_a_strong_penalty_narrows_the_gap(metrics):
     rows = metrics.query("experiment == 'en-de' and metric == 'duality' and split == 'test'")
-    duality = rows[rows["arm"] != "baseline"].set_index("lambda_scale")["value"]
+    duality = rows[rows["arm"].isin(["control", "dsl"])].set_index("lambda_scale")["value"]
     assert duality[30] < duality[0]
 
 

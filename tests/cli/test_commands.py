@@ -113,7 +113,7 @@ def test_init_refuses_bad_data_and_leaves_nothing(in_tmp_path, options, message)
 
 def test_init_never_overwrites_a_config(projects):
     with pytest.raises(SystemExit, match=r"config\.yaml exists"):
-        command("init", projects["text"][0], "--task", "text", "--train", "x")
+        command("init", projects["text"][0] / "absent/..", "--task", "text", "--train", "x")
 
 
 @pytest.mark.parametrize("gpu", [False, True])
@@ -126,6 +126,11 @@ def test_less_data_gets_more_epochs(task, gpu):
         block = sizing.fit(sizing.starting_block(task, {}, machine), facts, machine)
         epochs.append(block["primal"]["training"]["epochs"])
     assert epochs[0] > epochs[1] > epochs[2] >= 1
+
+
+def test_the_vocabulary_has_room_for_a_large_alphabet():
+    assert sizing.subwords_for([("a", "b")]) == 5000
+    assert sizing.subwords_for(("a", chr(0x4E00 + n)) for n in range(6000)) == 8000
 
 
 def test_predict_gives_the_evaluated_output_line_for_line(enter):
@@ -286,6 +291,7 @@ def test_status_and_clean(projects, in_tmp_path):
     said = command("status", "--config", "sweep=[1,2]", "mine={dual: {optimizer: {rate: 0.1}}}")
     assert "mine: 5 done, 6 stale, 2 to run" in said and said[-1].startswith("Time left: about")
 
+    Path("results/bert/checkpoints/epoch-3").mkdir(parents=True)  # not ours
     assert command("clean")[0].startswith("Removed 0 ")
     before = set(Path("results/small/checkpoints").iterdir())
     run_in_process(

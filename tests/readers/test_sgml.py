@@ -13,7 +13,7 @@ def test_each_translator_is_a_set_of_references(tmp_path):
     ]
     (tmp_path / "a.sgm").write_text("\n".join(['<refset setid="x">', *documents, "</refset>"]))
     expected = [[f"{who} {doc}: R&D & x < y" for doc in "12"] for who in "ab"]
-    assert read_segments(tmp_path / "a.sgm") == expected
+    assert [list(own.values()) for own in read_segments(tmp_path / "a.sgm")] == expected
 
 
 def test_a_file_without_segments(tmp_path):

@@ -18,7 +18,7 @@ TABS = "".join(f"{x}\t{y}\n" for x, y in ROWS)
 
 def read(folder, text, name="t.csv", chosen=None):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return list(read_table(folder / name, Columns.of(chosen, ["en"], ["de"]), 100))
+    return list(read_table(folder / name, Columns((["en"], ["de"]), chosen, bare_pairs=True), 100))
 
 
 def saved(separator, header=("en", "de"), rows=ROWS, **options):
@@ -41,7 +41,8 @@ def saved(separator, header=("en", "de"), rows=ROWS, **options):
         ("t.csv", saved(",", ("id", "de", "en"), [(1, y, x) for x, y in ROWS])),
         ("t.csv", CLEAN.replace("Hello, you", "Hello,\nyou")),
         ("t.csv.gz", gzip.compress(CLEAN.encode())),
-        ("t.tsv", TABS),
+        ("t.tsv", saved("\t").replace("Hello, you", '"Hello, you"')),
+        ("t.tsv", saved("\t").replace("Hallo; du", '"Hallo;\ndu"')),
         ("t.txt", "Title\nen\tde\n" + TABS.replace("Hello, ", "Hello,\u2028").replace("; ", ";\r")),
         ("t.tsv", saved("\t")),
         ("t.tsv", saved("\t", quoting=csv.QUOTE_ALL)),
@@ -58,6 +59,7 @@ def test_as_people_save_them(tmp_path, name, text):
 
 def test_bare_quotes_in_tab_separated_text_are_text(tmp_path):
     rows = [('"Hello.', '"Hallo.'), ('Bye."', 'Tschüss."'), ('"Yes."', '"Ja."')]
+    assert read(tmp_path, "en\tde\n" + "\t".join(rows[2]), "t.tsv") == rows[2:]
     assert read(tmp_path, "\n".join(map("\t".join, rows)), "t.tsv") == rows
 
 
@@ -75,6 +77,17 @@ def test_columns_by_name_and_by_position(tmp_path):
     assert read(tmp_path, "a,b,c\nd,e,f", chosen=["3", "1"]) == [("c", "a"), ("f", "d")]
 
 
+def test_positions_skip_a_known_header_and_serve_for_records(tmp_path):
+    assert read(tmp_path, CLEAN, chosen=["1", "2"]) == ROWS
+    assert read(tmp_path, '{"a": "x", "b": "y"}', "t.jsonl", ["2", "1"]) == [("y", "x")]
+    with pytest.raises(UserError, match="could be the separator"):
+        read(tmp_path, "a, b;c\nd, e;f", chosen=["1", "2"])
+
+
+def test_rows_above_one_that_looks_like_a_header_are_kept(tmp_path):
+    assert read(tmp_path, "Hi.\tHallo.\nen\tde\n", "t.tsv") == [("Hi.", "Hallo."), ("en", "de")]
+
+
 def test_numbers_and_nulls(tmp_path):
     frame = pd.DataFrame({"en": ["a", "b", "c"], "de": [1, None, 2.5]})
     assert read(tmp_path, frame.to_parquet(), "t.parquet") == [("a", "1"), ("b", ""), ("c", "2.5")]
@@ -88,6 +101,8 @@ def test_numbers_and_nulls(tmp_path):
             saved(",", ("English", "German")),
             "no columns 'en' and 'de'.*'English'.*--columns",
         ),
+        ("t.tsv", "text.en\ttext/de\n" + TABS, "no columns"),
+        ("t.csv", "review,positive?\nFine.,1\n", "no columns"),
         ("t.tsv", "A title\n" + TABS, "starts with 'A title'"),
         ("t.csv", CLEAN + "a, b,c\n", "line 5: 3 cells, where 2 belong"),
         ("t.csv", CLEAN + "a\n", "line 5: 1 cells"),

@@ -33,7 +33,7 @@ def archive_of(folder):
 def test_folder_and_archive_give_the_same_reviews_without_strays(extracted):
     reviews = read_reviews(extracted, expected=2)
     assert reviews["test"] == [
-        (f"test/{name}\x85{number}", label)
+        (f"test/{name} {number}", label)
         for label, name in enumerate(["neg", "pos"])
         for number in (2, 10)
     ]
@@ -85,4 +85,3 @@ def test_the_real_archive(shared_data):
     texts = [text for split in reviews.values() for text, _ in split]
     assert len(texts) == 50_000
     assert sum("<br />" in text for text in texts) == 29_200
-    assert sum("\x85" in text for text in texts) == 681

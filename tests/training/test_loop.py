@@ -69,7 +69,7 @@ def test_two_kills_change_nothing(data, tmp_path, undisturbed):
     assert [rows for seen, _, _ in parts for rows in seen] == undisturbed[0]
     assert any(state["plateau"]["decays"] for state in undisturbed[2].values())
     assert_same_end(parts[-1], undisturbed)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.glob("step-*"))) == 2
 
 
 def test_sigterm_saves_at_once(data, tmp_path, undisturbed):
@@ -101,7 +101,7 @@ def test_a_failed_write_keeps_the_last_checkpoint(tmp_path):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert checkpoints.load(tmp_path)["step"] == 1
-    assert len(list(tmp_path.iterdir())) == 1
+    assert len(list(tmp_path.glob("step-*"))) == 1
 
 
 def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):

@@ -5,6 +5,8 @@ import pytest
 from dualsl.errors import UserError
 from dualsl.readers.lines import stream_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
+from dualsl.tasks.translation.evaluate import sacrebleu_tokeniser
+from dualsl.text.words import Words
 
 
 def test_against_multi_bleu_perl(shared_data):
@@ -32,3 +34,14 @@ def test_unigram_matches_alone_score_zero():
 def test_unequal_counts_are_an_error():
     with pytest.raises(UserError, match="3 hypotheses but 2 references"):
         tokenised_bleu(["a", "b", "c"], [["a", "b"]])
+
+
+def test_sacrebleu_never_counts_a_line_without_spaces_as_one_word():
+    codes = [Words(code).language for code in ("zh-CN", "cmn", "jpn", "tgt")]
+    assert [sacrebleu_tokeniser(code, ["我们喜欢猫"]) for code in codes] == [
+        "zh",
+        "zh",
+        "char",
+        "char",
+    ]
+    assert sacrebleu_tokeniser("de", ["Das Zeichen 猫"]) == "13a"

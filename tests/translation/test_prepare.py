@@ -147,3 +147,12 @@ def test_wmts_sgml_equals_the_text_beside_it(tmp_path, shared_data):
         assert read_lines(tmp_path / f"test.{side}.txt") == expected
     dictionary = languages_of(data)["x"].dictionary
     assert [dictionary[word] for word in ("police", "water", "and")] == ["Polizei", "Wasser", "und"]
+
+
+def test_sgml_documents_are_paired_by_name(tmp_path):
+    x, y = (
+        "".join(f'<doc docid="{doc}"><seg id="1">{side}{doc}</seg></doc>' for doc in order)
+        for side, order in (("x", "21"), ("y", "12"))
+    )
+    data = prepared(tmp_path, "a", "b", files={"test": write(tmp_path, **{"x.sgm": x, "y.sgm": y})})
+    assert read_lines(data.folder / "test.y.txt") == ["y2", "y1"]

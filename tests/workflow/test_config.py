@@ -97,7 +97,7 @@ def test_local_copies_come_first_and_an_altered_one_is_labelled(tmp_path):
     (tmp_path / "multi30k/train.en.gz").write_bytes(b"a sample")
     plan = make_plan(configured(preset="small", experiments=["en-de"], data=tmp_path))
     spec = plan.specs["en-de/prepare/data"]
-    assert spec.files["train.x"] == str(tmp_path / "multi30k/train.en.gz")
+    assert spec.files["train.0.x.0"] == str(tmp_path / "multi30k/train.en.gz")
     assert len(plan.downloads) == 5
     assert "differs from the published files" in spec.settings["label"]
 

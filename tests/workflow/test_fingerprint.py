@@ -45,3 +45,26 @@ def test_planning_and_reporting_never_import_torch():
     ]
     assert imports_torch("dualsl.steps.train")
     assert not [module for module in modules if imports_torch(module)]
+
+
+def test_a_users_module_covers_its_packages_and_relative_imports(in_tmp_path):
+    sources = {
+        "mine.py": "import helpers, nets.model, json",
+        "helpers/__init__.py": "",
+        "nets/__init__.py": "",
+        "nets/model.py": "from .layers import Block",
+        "nets/layers.py": "from . import norms",
+        "nets/norms.py": "",
+        "nets/unused.py": "",
+    }
+    for name, text in sources.items():
+        (in_tmp_path / name).parent.mkdir(exist_ok=True)
+        (in_tmp_path / name).write_text(text)
+    assert imported_by(["mine"]) == {
+        "mine",
+        "helpers",
+        "nets",
+        "nets.model",
+        "nets.layers",
+        "nets.norms",
+    }

@@ -18,7 +18,7 @@ def main(arguments: Namespace) -> None:
         raise UserError(f"a run is active in {Path.cwd()}. Wait for it, or stop it first.")
     count, size = 0, 0
     for results in sorted(Path("results").glob("*")):
-        stored = {path for path in results.glob("checkpoints/*") if path.is_dir()}
+        stored = {path.parent for path in results.glob(f"checkpoints/{'[0-9a-f]' * 20}/job.txt")}
         for folder in sorted(stored - set(in_use(results))):
             if not is_held(folder / "lock"):
                 count += 1

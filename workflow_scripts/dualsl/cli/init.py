@@ -1,11 +1,13 @@
 """`dualsl init`: checks the user's data and writes a config.yaml that suits it."""
 
 import contextlib
+import logging
 import os
 import re
 import shlex
 import shutil
 from argparse import Namespace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +19,11 @@ from dualsl.files import read_json
 from dualsl.readers.opening import ending
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.steps.findings import describe
+from dualsl.tasks.translation.corpus import Corpus
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME
-from dualsl.workflow.plan import make_plan
+from dualsl.workflow.plan import Plan, make_plan
+from dualsl.workflow.spec import Spec
 
 NAME = "mine"
 HEADER = """\
@@ -46,19 +50,19 @@ COMMENTS = {
 
 
 def main(arguments: Namespace) -> None:
-    folder: Path = arguments.folder
+    folder: Path = arguments.folder.expanduser().resolve()
     if (folder / "config.yaml").exists():
         raise UserError(f"{folder / 'config.yaml'} exists. Edit it, or choose another folder.")
     data = data_settings(arguments)
     machine = sizing.this_machine()
     block = sizing.starting_block(arguments.task, data, machine)
+    if arguments.task == "translation":
+        block["data"]["vocabulary"] = sizing.subwords_for(training_pairs(machine, block))
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.chdir(folder):
             facts = prepare(machine, block)
-            if (data := sizing.refit_data(block, facts)) != block["data"]:
-                facts = prepare(machine, block := block | {"data": data})
     except BaseException:
         if is_new:
             shutil.rmtree(folder)
@@ -67,7 +71,8 @@ def main(arguments: Namespace) -> None:
     (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
     print(*describe(facts), sep="\n")
     print(f"\nWrote {folder / 'config.yaml'}, sized for {machine}. Next:")
-    print(f"  cd {shlex.quote(str(folder))} && dualsl run")
+    print(f"  cd {shlex.quote(str(arguments.folder))} && dualsl run")
+    print("Once it is running, `dualsl status` estimates the time left.")
 
 
 def data_settings(arguments: Namespace) -> dict[str, Any]:
@@ -106,11 +111,24 @@ def find_languages(arguments: Namespace) -> list[str]:
     return languages
 
 
-def prepare(machine: sizing.Machine, block: dict[str, Any]) -> dict[str, Any]:
-    """Runs the workflow's own first job, whose result `dualsl run` then finds done."""
+def plan_for(machine: sizing.Machine, block: dict[str, Any]) -> tuple[Plan, Spec]:
+    """With its first job, which prepares the data."""
     settings = {"preset": machine.preset, "experiments": [NAME], NAME: block}
     plan = make_plan(load_config(HOME / "presets", [], settings))
-    spec = plan.specs[f"{NAME}/prepare/data"]
+    return plan, plan.specs[f"{NAME}/prepare/data"]
+
+
+def training_pairs(machine: sizing.Machine, block: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    _, spec = plan_for(machine, block)
+    files = {key: Path(path) for key, path in spec.files.items()}
+    return Corpus(spec.settings["data"], files).pairs("train")
+
+
+def prepare(machine: sizing.Machine, block: dict[str, Any]) -> dict[str, Any]:
+    """Runs the workflow's own first job, whose result `dualsl run` then finds done."""
+    plan, spec = plan_for(machine, block)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("dualsl.tasks").setLevel(logging.INFO)  # a large corpus reports its progress
     path = plan.write_spec(spec.name)
     run_job(spec, parse_arguments([str(path), f"--threads={machine.cores}"]))
     path.unlink()

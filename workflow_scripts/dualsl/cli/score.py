@@ -29,7 +29,7 @@ def main(arguments: Namespace) -> None:
 
 
 def file_chunks(paths: list[Path]) -> Iterator[list[tuple[str, ...]]]:
-    pairs = aligned([(path, stream_lines(path, MAX_DOCUMENT_BYTES)) for path in paths])
+    pairs = aligned([(path, stream_lines(path, MAX_DOCUMENT_BYTES)) for path in paths], trim=False)
     return iter(lambda: list(islice(pairs, streams.CHUNK_LINES)), [])
 
 

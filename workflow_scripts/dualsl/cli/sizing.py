@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,13 +69,18 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     return block | {"data": data}
 
 
-def refit_data(block: Block, facts: Block) -> Block:
-    """A vocabulary that suits the amount of text: rare subwords cannot be learnt."""
-    if block["task"] != "translation":
-        return dict(block["data"])
-    tokens = facts["counts"]["train"] * min(own["mean"] for own in facts["lengths"].values())
-    size = 16_000 if tokens > 20e6 else 8000 if tokens > 3e6 else 5000
-    return dict(block["data"], vocabulary=size)
+def subwords_for(pairs: Iterable[tuple[str, str]]) -> int:
+    """A vocabulary that suits the amount of text, since rare subwords cannot be learnt."""
+    alphabets: tuple[set[str], set[str]] = set(), set()
+    characters = 0
+    for pair in pairs:
+        characters += max(map(len, pair))
+        for alphabet, line in zip(alphabets, pair, strict=True):
+            alphabet.update(line)
+        if characters > 100e6:
+            break
+    size = 16_000 if characters > 100e6 else 8000 if characters > 15e6 else 5000
+    return max(size, max(map(len, alphabets)) + 2000)
 
 
 def fit(block: Block, facts: Block, machine: Machine) -> Block:

@@ -63,8 +63,10 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
-def aligned(columns: list[tuple[Path, Iterable[str]]]) -> Iterator[tuple[str, ...]]:
-    """Line n of each file, together. Blank lines after the last text are not rows."""
+def aligned(
+    columns: list[tuple[Path, Iterable[str]]], trim: bool = True
+) -> Iterator[tuple[str, ...]]:
+    """Line n of each file, together. `trim` leaves out blank lines after the last text."""
     rows = zip_longest(*(lines for _, lines in columns))
     counts, blanks, found = [0] * len(columns), 0, False
     for number, row in enumerate(rows, 1):
@@ -80,7 +82,9 @@ def aligned(columns: list[tuple[Path, Iterable[str]]]) -> Iterator[tuple[str, ..
                 blanks, found = 0, True
             else:
                 blanks += 1
-    if not found:
+    if not trim:
+        yield from [("",) * len(columns)] * blanks
+    elif not found:
         raise UserError(f"{' and '.join(str(path) for path, _ in columns)} hold no text.")
 
 

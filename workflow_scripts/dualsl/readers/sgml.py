@@ -1,6 +1,7 @@
 """The test sets of WMT and NIST. They look like XML, but have bare `&`."""
 
 import re
+from collections import Counter
 from pathlib import Path
 from xml.sax.saxutils import unescape
 
@@ -8,21 +9,26 @@ from dualsl.errors import UserError
 from dualsl.readers.lines import stream_lines
 
 ENDINGS = (".sgm", ".sgml", ".xml")
-TRANSLATOR_OR_SEGMENT = re.compile(
-    r"""<\w+ [^<>]*?\b(?:sysid|refid)=["']?([^"'>]+)|<seg\b[^<>]*>(.*?)</seg>""", re.IGNORECASE
-)
+TAG = re.compile(r"<seg\b[^<>]*>(.*?)</seg>|<(?:doc|refset)\b([^<>]*)>", re.IGNORECASE)
+ATTRIBUTE = re.compile(r"""(\w+)=("[^"]*"|'[^']*'|\S+)""")
 
 
-def read_segments(path: Path) -> list[list[str]]:
-    """The segments of each translator in the file: NIST keeps four references in one."""
-    sets: dict[str, list[str]] = {}
-    translator = ""
-    for match in TRANSLATOR_OR_SEGMENT.finditer(" ".join(stream_lines(path))):
-        if match[1]:
-            translator = match[1]
+def read_segments(path: Path) -> list[dict[tuple[str, int], str]]:
+    """Each translator's segments, by document and place. NIST keeps four references in a file."""
+    sets: dict[str, dict[tuple[str, int], str]] = {}
+    translator, document = "", ""
+    places: Counter[tuple[str, str]] = Counter()
+    for match in TAG.finditer(" ".join(stream_lines(path))):
+        if match[1] is None:
+            found = {
+                name.lower(): value.strip("\"'") for name, value in ATTRIBUTE.findall(match[2])
+            }
+            translator = found.get("sysid") or found.get("refid") or translator
+            document = found.get("docid", document)
         else:
-            text = unescape(match[2].strip(), {"&quot;": '"', "&apos;": "'"})
-            sets.setdefault(translator, []).append(text)
+            places[translator, document] += 1
+            text = unescape(match[1].strip(), {"&quot;": '"', "&apos;": "'"})
+            sets.setdefault(translator, {})[document, places[translator, document]] = text
     if not sets:
         raise UserError(f"{path} holds no <seg>...</seg> elements.")
     return list(sets.values())

@@ -11,12 +11,14 @@ from typing import Any
 UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff01-\uff65"
 UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
 SPACE_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
+CHINESE = ("zh", "zho", "cmn", "chi", "chinese")
 REMEMBERED = 2**19  # spellings
 
 
 class Words:
     def __init__(self, language: str) -> None:
-        self.language = language
+        code = re.split("[-_]", language.lower())[0]  # of pt-BR or zh_Hans
+        self.language = "zh" if code in CHINESE else code
         self.split_spelling = lru_cache(REMEMBERED)(self._split_spelling)
 
     @cached_property

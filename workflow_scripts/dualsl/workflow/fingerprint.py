@@ -38,7 +38,9 @@ def imported_by(modules: Iterable[str]) -> set[str]:
 def source_of(module: str) -> Path:
     """This package's, or the user's own in the working folder."""
     home = ROOT if module.startswith("dualsl.") else Path.cwd()
-    return home / f"{module.replace('.', '/')}.py"
+    path = home / module.replace(".", "/")
+    own_package = home != ROOT and (path / "__init__.py").exists()
+    return path / "__init__.py" if own_package else path.with_name(f"{path.name}.py")
 
 
 @cache
@@ -51,11 +53,17 @@ def inspect(path: Path) -> tuple[str, list[str]]:
         if isinstance(node, ast.Import):
             imports += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            imports += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
+            package = (
+                path.parents[node.level - 1].relative_to(Path.cwd()).parts if node.level else ()
+            )
+            module = ".".join([*package, *filter(None, [node.module])])
+            imports += [module, *(f"{module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Constant) and node.value in beside:
             assets[node.value] = stamp(beside[str(node.value)])
     if path.is_relative_to(ROOT / "dualsl"):
         imports = [name for name in imports if name.startswith("dualsl.")]
+    else:  # importing a.b also runs a/__init__.py
+        imports += [name.rpartition(".")[0] for name in imports if "." in name]
     return digest_json([canonical(tree), assets]), list(filter(is_module, imports))
 
 

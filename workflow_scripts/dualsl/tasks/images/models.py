@@ -13,7 +13,9 @@ from dualsl.training.model import Model
 class ImageClassifier(Classifier):
     """The only model whose input is augmented."""
 
-    def __init__(self, classes: int, depth: int, width: int, padding: int, flip: bool) -> None:
+    def __init__(
+        self, classes: int, depth: int, width: int, padding: int, flip: bool = True
+    ) -> None:
         super().__init__()
         self.network, self.padding, self.flip = ResNet(depth, classes, width), padding, flip
 

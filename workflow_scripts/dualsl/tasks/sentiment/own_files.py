@@ -15,7 +15,7 @@ LABEL_NAMES = ("label", "class", "sentiment", "category", "target", "y")
 
 
 def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict, dict[str, Any]]:
-    columns = Columns.of(settings["columns"], TEXT_NAMES, LABEL_NAMES)
+    columns = Columns((TEXT_NAMES, LABEL_NAMES), settings["columns"])
     given, passed_over = {}, 0
     for name in (name for name in SPLITS if name in files):
         if files[name].is_dir():

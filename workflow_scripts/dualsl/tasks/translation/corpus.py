@@ -14,12 +14,14 @@ from dualsl.readers.lines import MAX_LINE_BYTES, aligned, decode, stream_lines, 
 from dualsl.readers.opening import container, ending, open_bytes
 from dualsl.readers.tables import Columns, read_table
 from dualsl.tasks.translation.generated import LanguagePair
+from dualsl.tasks.translation.language import MAX_TOKENS
 
 MAX_HELD_OUT_PAIRS = 100_000
 MAX_REFERENCES = 9
 OPTIONAL = ("selection", "unpaired")  # of WMT's downloads
 
 Pair = tuple[str, str]
+Column = tuple[Path, Iterable[str]]
 Row = tuple[list[str], list[str]]  # each side's references; the first two are the pair
 
 
@@ -47,10 +49,6 @@ class Corpus:
         self.reserved: tuple[set[str], set[str]] = (set(), set())
         self.known: tuple[set[str], set[str]] = (set(), set())  # all that `rows` has given
         self.shared_with_held_out = 0
-        if missing := [
-            name for name in prepared.SPLITS[1:] if name not in {*self.parts, *self.made}
-        ]:
-            self.hold_out(missing)
 
     @property
     def held_out(self) -> list[str]:
@@ -59,7 +57,7 @@ class Corpus:
 
     def name(self, split: str, side: str) -> str:
         """For messages."""
-        parts = self.parts.get(split) or self.parts.get("train", {})
+        parts = self.parts.get(split, {})
         return " + ".join(str((part.get(side) or part["xy"])[0]) for part in parts.values())
 
     def training(self) -> Iterator[Pair]:
@@ -86,8 +84,7 @@ class Corpus:
             if "xy" in part:
                 yield from self.table(part["xy"][0])
                 continue
-            columns = [(part[side][0], texts(part[side][0], crawled)[0]) for side in "xy"]
-            for x, y in aligned(columns):
+            for x, y in aligned([own[0] for own in columns_of(part, crawled)]):
                 yield (html.unescape(x), html.unescape(y)) if self.tokenised else (x, y)
 
     def table(self, path: Path) -> Iterator[Pair]:
@@ -99,7 +96,9 @@ class Corpus:
             return
         x, y = self.settings["languages"]
         usual = [x, "source", "src", "x"], [y, "target", "tgt", "trg", "y"]
-        yield from read_table(path, Columns.of(self.settings["columns"], *usual), MAX_LINE_BYTES)
+        yield from read_table(
+            path, Columns(usual, self.settings["columns"], bare_pairs=True), MAX_LINE_BYTES
+        )
 
     def rows(self, split: str) -> list[Row]:
         """A held-out set. Where a side has several references, a seeded pick comes first."""
@@ -109,9 +108,7 @@ class Corpus:
             if "xy" in part:
                 found, xs = self.table(part["xy"][0]), 1
             else:
-                x, y = (
-                    [(path, own) for path in part[side] for own in texts(path)] for side in "xy"
-                )
+                x, y = columns_of(part)
                 found, xs = aligned(x + y), len(x)
             for row in found:
                 first, second = (
@@ -128,18 +125,22 @@ class Corpus:
             known.update(*side)
         return rows
 
-    def hold_out(self, splits: list[str]) -> None:
-        """Takes them from the training pairs, so that none of their sentences is in two splits.
+    def hold_out(self) -> None:
+        """Takes any missing split from the training pairs. None of its sentences is in another.
 
         The draw goes by the text, so reordering the files does not change it.
         """
+        splits = [name for name in prepared.SPLITS[1:] if name not in {*self.parts, *self.made}]
+        if not splits:
+            return
         count, wanted = 0, self.settings["held_out"]
 
         def whole() -> Iterator[Pair]:
             nonlocal count
             for pair in filter(all, self.pairs("train")):
                 count += 1
-                yield pair
+                if max(len(line.encode()) for line in pair) < MAX_TOKENS:  # so it can be decoded
+                    yield pair
 
         xs, ys = self.reserved
         candidates = heapq.nsmallest(
@@ -160,11 +161,20 @@ class Corpus:
         self.made |= {name: taken[start :: len(splits)] for start, name in enumerate(splits)}
 
 
-def texts(path: Path, crawled: bool = False) -> list[Iterable[str]]:
-    """The file's lines, or each translator's in SGML."""
-    if ending(path) in sgml.ENDINGS:
-        return list(sgml.read_segments(path))
-    return [stream_lines(path, crawled=crawled)]
+def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[Column]]:
+    """For each side, each file's lines, or each translator's in SGML."""
+    sides: list[list[Column]] = [[], []]
+    order: dict = {}
+    for columns, side in zip(sides, "xy", strict=True):
+        for path in part[side]:
+            if ending(path) not in sgml.ENDINGS:
+                columns.append((path, stream_lines(path, crawled=crawled)))
+                continue
+            for segments in sgml.read_segments(path):
+                order = order or segments  # files may list the same documents in another order
+                keys = order if order.keys() == segments.keys() else segments
+                columns.append((path, [segments[key] for key in keys]))
+    return sides
 
 
 def generate(settings: dict) -> dict[str, list[Pair]]:

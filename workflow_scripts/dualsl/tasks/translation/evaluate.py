@@ -5,11 +5,16 @@ from sacrebleu.metrics.bleu import BLEU
 from dualsl.tasks.translation.bleu import tokenised_bleu
 from dualsl.tasks.translation.models import Translator
 from dualsl.text.softmax import perplexity
+from dualsl.text.words import UNSPACED_CHARACTER
 from dualsl.training.dataset import Dataset, Split
 from dualsl.training.model import Outcome
 
-# sacreBLEU's own choice for Japanese needs MeCab, and its default needs spaces.
-TOKENISERS = {"zh": "zh"} | dict.fromkeys(["ja", "th", "lo", "km", "my", "bo"], "char")
+
+def sacrebleu_tokeniser(language: str, references: list[str]) -> str:
+    """Its default needs spaces between words, and its choice for Japanese needs MeCab."""
+    text = "".join(references)
+    unspaced = len(UNSPACED_CHARACTER.findall(text)) > len(text) / 4
+    return "zh" if language == "zh" else "char" if unspaced else "13a"
 
 
 def evaluate(model: Translator, split: Split, data: Dataset, settings: dict) -> Outcome:
@@ -27,8 +32,10 @@ def evaluate(model: Translator, split: Split, data: Dataset, settings: dict) -> 
         tokenised_bleu(lines[ending], references, target.ignore_case)
         for ending in ("tok", "unk_replaced.tok")
     )
-    sacrebleu = BLEU(target.ignore_case, force=True, tokenize=TOKENISERS.get(target.code))
-    plain = sacrebleu.corpus_score(lines["txt"], target.references(split.name, "txt"))
+    raw = target.references(split.name, "txt")
+    tokeniser = sacrebleu_tokeniser(target.words.language, raw[0])
+    sacrebleu = BLEU(target.ignore_case, force=True, tokenize=tokeniser)
+    plain = sacrebleu.corpus_score(lines["txt"], raw)
 
     log_probs = model.score(split)
     metrics = {

@@ -33,6 +33,7 @@ def risk(model: Translator, batch: Batch, samples: int, sharpness: float) -> Ten
     source, target = model.pair(batch)
     model.eval()  # the samples and their probabilities must come from one model
     drawn = sample(model.network, source, samples).tolist()
+    torch.clear_autocast_cache()  # some versions of torch would reuse casts without gradients
     candidates: list[tuple[int, ...]] = []
     rows, gains = [], []
     for row, (own, reference) in enumerate(zip(drawn, target.tolist(), strict=True)):

@@ -4,7 +4,6 @@ import heapq
 import logging
 import tempfile
 from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +27,7 @@ BALANCED = 1.5  # the ratio of lengths up to which a pair is preferred, where th
 
 def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) -> None:
     corpus = Corpus(settings, files)
+    corpus.hold_out()
     facts = {key: settings[key] for key in ("units", "lowercase", "ignore_case")}
     facts["languages"] = dict(zip(SIDES, settings["languages"], strict=True))
     if settings["units"] == "subwords" and not (folder / "vocabulary.x.model").exists():
@@ -40,8 +40,8 @@ def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) ->
 
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         drafts = [Draft(Path(scratch, side)) for side in SIDES]
-        seen: set[Pair] = set()
-        total = fill(drafts, corpus, noting(corpus.training(), held_out, seen), folder, facts)
+        seen: tuple[set[str], set[str]] = set(), set()
+        total = fill(drafts, corpus, noting(corpus.training(), corpus, seen), folder, facts)
         rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], settings)
         dropped["held_out"] = corpus.shared_with_held_out
         if not len(rows):
@@ -70,9 +70,11 @@ def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) ->
     facts["references"] = {
         name: dict(zip(SIDES, map(len, own[0]), strict=True)) for name, own in held_out.items()
     }
-    facts["overlap"] = {
-        name: sum((x[0], y[0]) in seen for x, y in own) for name, own in held_out.items()
-    }
+    if not corpus.tokenised:  # or its text could not be compared
+        facts["overlap"] = {
+            name: sum(bool(seen[0] & set(x) or seen[1] & set(y)) for x, y in own)
+            for name, own in held_out.items()
+        }
     label += training_note(corpus, len(rows), dropped)
     sizes = {"train": len(rows)} | {name: len(own) for name, own in held_out.items()}
     prepared.write_description(folder, label, sizes, dropped=dropped, **facts)
@@ -99,14 +101,15 @@ def learn_subwords(corpus: Corpus, settings: dict, folder: Path) -> None:
 
 
 def noting(
-    pairs: Iterable[Pair], held_out: dict[str, list[Row]], seen: set[Pair]
+    pairs: Iterable[Pair], corpus: Corpus, seen: tuple[set[str], set[str]]
 ) -> Iterator[Pair]:
-    """Passes the pairs on, and adds to `seen` those that a held-out set has too."""
-    known = {(x[0], y[0]) for x, y in chain(*held_out.values())}
-    for pair in pairs:
-        if pair in known:
-            seen.add(pair)
-        yield pair
+    """Passes the pairs on, and adds to `seen` each side's sentences that a held-out set has too."""
+    for x, y in pairs:
+        if x in corpus.known[0]:
+            seen[0].add(x)
+        if y in corpus.known[1]:
+            seen[1].add(y)
+        yield x, y
 
 
 def fill(
@@ -171,11 +174,8 @@ def split_held_out(
     for side, sentences in zip(SIDES, sides, strict=True):
         for line, sentence in enumerate(sentences, 1):
             if len(sentence) > MAX_TOKENS:
-                place = (
-                    f"line {line}" if split in corpus.parts else f"'{' '.join(sentence[:8])} ...'"
-                )
                 raise UserError(
-                    f"{corpus.name(split, side)}, {place}: {len(sentence):,} tokens, over the"
+                    f"{corpus.name(split, side)}, line {line}: {len(sentence):,} tokens, over the"
                     f" limit of {MAX_TOKENS:,}. Put one sentence on each line."
                 )
     return sides
