@@ -19,7 +19,8 @@ MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
 # What one translator can train on, so that the whole run takes under an hour on two cores.
 TOKENS_ON_A_CPU = 8_000_000
-MOST_REPEATS = 4  # times the preset's epochs, for a small data set
+# Times the preset's epochs, for a small data set. Augmented images bear more.
+MOST_REPEATS = {"translation": 4, "sentiment": 4, "images": 8}
 
 
 @dataclass
@@ -87,7 +88,7 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
     """Less data gets more epochs and more data fewer, so that the steps stay about the preset's."""
     block, examples = copy.deepcopy(block), facts["counts"]["train"]
     task = block["task"]
-    repeats = min(PRESET_EXAMPLES[task] / examples, MOST_REPEATS)
+    repeats = min(PRESET_EXAMPLES[task] / examples, MOST_REPEATS[task])
     if task == "translation" and not machine.gpu:
         tokens = examples * sum(own["mean"] + 1 for own in facts["lengths"].values()) / 2
         repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
@@ -98,6 +99,9 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
     if task == "images":
         dimensions = math.prod(facts["shape"])  # the paper's formula for λ
         block["dsl"] |= {"lambda_xy": (30 / dimensions) ** 2, "lambda_yx": (1.2 / dimensions) ** 2}
+        if "examples" in (training := block["dsl"]["training"]):
+            share = repeats * examples / PRESET_EXAMPLES[task]
+            training["examples"] = math.ceil(share * training["examples"])
 
     for name in (name for name in STAGES if name in block):
         block[name] = rescaled(block[name], ["optimizer"], repeats, examples, machine)
@@ -113,7 +117,7 @@ def rescaled(
 ) -> Block:
     training = dict(stage["training"])
     seen = min(examples, training.get("examples", examples))
-    if seen < examples:  # the preset trains this stage on a fixed share
+    if "examples" in training:  # it is already scaled
         repeats = 1
     # Much data is still read in full, unless the preset reads only a part of its own.
     passes = min(training["epochs"], 3 if machine.gpu else 1) if training["epochs"] >= 1 else 0

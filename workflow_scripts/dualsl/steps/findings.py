@@ -7,7 +7,7 @@ REASONS = {
     "blank": "with a blank side",
     "too_long": "over max_length",
     "surplus": "beyond max_pairs",
-    "held_out": "held out, or sharing a side with one that is",
+    "held_out": "for validation and test, counting their copies",
 }
 CLASSES_SHOWN = 12
 
