@@ -1,16 +1,31 @@
 """Every task in bf16, and on CUDA where there is one, against fp32 on the CPU."""
 
 import json
+import runpy
+import sys
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
+from dualsl.files import read_lines
+from dualsl.training import checkpoints
 from dualsl.training.dataset import Dataset
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
 from dualsl.training.objectives import likelihood
 from dualsl.training.settings import Optimizer, Training
-from support import CPU, TRANSFORMER, read_metrics, run_in_process, translation_data, translators
+from dualsl.workflow.plan import make_plan
+from support import (
+    CPU,
+    ROOT,
+    TRANSFORMER,
+    configured,
+    read_metrics,
+    run_in_process,
+    translation_data,
+    translators,
+)
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 STEPS = {"training": {"max_steps": 3, "validations": 1, "batch_size": 8}}
@@ -72,3 +87,48 @@ def test_a_checkpoint_moves_between_devices(tmp_path, devices):
     weights_after(3, devices[0], "moved")
     moved, whole = weights_after(6, devices[1], "moved"), weights_after(6, "cpu", "whole")
     torch.testing.assert_close(moved, whole, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize("experiment", SETTINGS)
+@pytest.mark.parametrize(
+    "gpus", [(0, 0), *(pytest.param(pair, marks=NEEDS_GPU) for pair in ((1, 1), (1, 0), (0, 1)))]
+)
+def test_every_task_resumes_even_on_another_device(tmp_path, monkeypatch, caplog, experiment, gpus):
+    settings = {"experiments": [experiment], experiment: SETTINGS[experiment], "sweep": [1]}
+    settings |= {"extras": [], "precision": "fp32", "checkpoint_seconds": 0}
+    job = next(
+        name
+        for name, spec in make_plan(configured(**settings)).specs.items()
+        if spec.step == "dual"
+    )
+    save = checkpoints.save
+
+    def save_and_stop(folder, step, state):
+        save(folder, step, state)
+        if step == 2 and read_lines(folder / "job.txt") == [job]:
+            raise InterruptedError
+
+    def weights(folder, *devices):
+        (tmp_path / folder).mkdir()
+        monkeypatch.chdir(tmp_path / folder)
+        for gpu in devices[:-1]:
+            with monkeypatch.context() as patch, pytest.raises(InterruptedError):
+                patch.setattr(checkpoints, "save", save_and_stop)
+                run_in_process(gpu, **settings)
+        output = run_in_process(devices[-1], until=job, **settings).specs[job].output
+        return load_file(output / "dual.safetensors")
+
+    with caplog.at_level("INFO"):
+        resumed = weights("resumed", *gpus)
+    assert "resuming at step 2" in caplog.text
+    whole = weights("whole", 0)
+    # Adam moves a weight by its whole rate even where rounding decides the gradient's sign.
+    differences = torch.cat([(resumed[name] - whole[name]).abs().flatten() for name in whole])
+    assert differences.mean() <= (2e-3 if any(gpus) else 0)
+
+
+def test_the_gpu_benchmark_runs(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["gpu.py", "--tiny"])
+    runpy.run_path(str(ROOT / "benchmarks/gpu.py"), run_name="__main__")
+    output = capsys.readouterr().out
+    assert output.count("x the baseline") == 3 and "Beam 12" in output and "100 samples" in output

@@ -37,7 +37,7 @@ def test_folders_another_order_and_another_case_give_the_same_data(tmp_path):
     for stray in (".DS_Store", "ham/._1.txt", "README.txt", "ham/Thumbs.db"):
         (tmp_path / "classes" / stray).write_bytes(b"\0\xff")
     shuffled = table(
-        tmp_path, [*EXAMPLES[:0:-1], ("text number 0", " Spam"), ("lost", "")], "u.csv"
+        tmp_path, [*EXAMPLES[:0:-1], ("text number 0", " Ｓpam."), ("lost", "")], "u.csv"
     )
     for name, path in {"folders": tmp_path / "classes", "shuffled": shuffled}.items():
         other = text_data(tmp_path, name, train=path)

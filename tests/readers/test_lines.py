@@ -49,5 +49,5 @@ def test_bad_files_are_named_with_the_cause(tmp_path, saved, name, message):
 
 
 def test_empty_files_are_refused(tmp_path):
-    with pytest.raises(UserError, match="hold no text"):
+    with pytest.raises(UserError, match="no text"):
         read(tmp_path, b"\n", b"")

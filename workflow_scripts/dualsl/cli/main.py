@@ -111,6 +111,7 @@ def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
     if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
         run(words[1:])
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = build_parser().parse_args(words)
     try:
         importlib.import_module(f"dualsl.cli.{arguments.command}").main(arguments)

@@ -55,7 +55,7 @@ def decode(raw: bytes, place: str) -> str:
             return raw.decode().removeprefix("\ufeff")
     except UnicodeDecodeError:
         pass
-    raise UserError(f"{place}: not UTF-8 text. Save the file as UTF-8.")
+    raise UserError(f"{place}: not UTF-8 text, or it holds a NUL byte. Save the file as UTF-8.")
 
 
 def tidy(text: str) -> str:
@@ -85,7 +85,7 @@ def aligned(
     if not trim:
         yield from [("",) * len(columns)] * blanks
     elif not found:
-        raise UserError(f"{' and '.join(str(path) for path, _ in columns)} hold no text.")
+        raise UserError(f"{' and '.join(str(path) for path, _ in columns)}: no text.")
 
 
 def unequal(paths: list[Path], counts: list[int], rest: Iterable[tuple]) -> UserError:

@@ -1,5 +1,6 @@
 """Users' labelled examples: their classes, and splits that share no example. No torch."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -42,18 +43,22 @@ def class_folders(path: Path, endings: Iterable[str]) -> tuple[Examples[Path], i
     return examples, len(files) - len(examples)
 
 
+def key_of(label: str) -> str:
+    return unicodedata.normalize("NFKC", tidy(label)).casefold().removesuffix(".")
+
+
 class Classes:
-    """Labels that differ only in letter case are one class."""
+    """Labels that differ only in letter case, width or a final full stop are one class."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
-        self.numbers = {name.casefold(): number for number, name in enumerate(self.names)}
+        self.numbers = {key_of(name): number for number, name in enumerate(self.names)}
 
     @classmethod
     def found_in(cls, labels: Iterable[str], place: Path) -> "Classes":
         counts = Counter(labels)
         commonest_last = sorted(counts, key=lambda label: (counts[label], label))
-        names = {label.casefold(): label for label in commonest_last}
+        names = {key_of(label): label for label in commonest_last}
         hint = "Check that the labels are where they are looked for (--columns TEXT LABEL)."
         if not 2 <= len(names) <= MAX_CLASSES:
             raise UserError(
@@ -71,7 +76,7 @@ class Classes:
         return cls(names[key] for key in sorted(names))
 
     def number(self, label: str) -> int:
-        if (key := tidy(label).casefold()) not in self.numbers:
+        if (key := key_of(label)) not in self.numbers:
             raise UserError(unknown("class", label, self.names))
         return self.numbers[key]
 

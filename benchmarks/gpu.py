@@ -1,0 +1,216 @@
+"""The paper's models on one GPU, beside the same models in plain eager PyTorch (bf16, cuDNN).
+
+    python benchmarks/gpu.py [--data DIR]
+
+It needs no Snakemake, and each case stops after a fixed time. The baseline has torch's own loss,
+optimiser and clipping, and reads its loss at each step; batches and weights are the same. Weights
+are untrained and inputs random, so every beam runs to its length limit: the slowest case. With
+`--data`, sentence lengths are newstest2014's. `--tiny` checks the script itself on a CPU.
+"""
+
+import argparse
+import copy
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import count, product
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from dualsl import prepared
+from dualsl.duality import duality_loss
+from dualsl.readers.lines import stream_lines
+from dualsl.readers.settings import read_yaml
+from dualsl.tasks.images.evaluate import draw
+from dualsl.tasks.lookup import task_module
+from dualsl.text.softmax import Softmax
+from dualsl.text.vocabulary import END, UNK, Vocabulary
+from dualsl.training.batching import BatchOrder
+from dualsl.training.building import build_model
+from dualsl.training.dataset import Dataset
+from dualsl.training.devices import device_name, uses_bf16
+from dualsl.training.dual_objective import DualSupervised
+from dualsl.training.gradients import Gradients, Losses
+from dualsl.training.learner import Learner
+from dualsl.training.settings import Optimizer
+from dualsl.workflow.experiment import Experiment
+from dualsl.workflow.home import HOME
+
+ROUNDS, SECONDS_A_ROUND, WARM_UP_STEPS = 5, 5, 3
+NEWSTEST, SAMPLES = 3003, 100
+RANDOM = np.random.default_rng(0)
+
+
+class PlainSoftmax(nn.Module):
+    def __init__(self, fused: Softmax) -> None:
+        super().__init__()
+        self.weight, self.bias = fused.weight, fused.bias
+
+    def forward(self, features: Tensor, targets: Tensor) -> Tensor:
+        logits = nn.functional.linear(features, self.weight, self.bias)
+        return -nn.functional.cross_entropy(logits, targets, reduction="none")
+
+
+def plain_optimizer(model: nn.Module, settings: Optimizer) -> torch.optim.Optimizer:
+    shared = {"lr": settings.rate, "weight_decay": settings.weight_decay}
+    if settings.name == "sgd":
+        return torch.optim.SGD(model.parameters(), momentum=settings.momentum, **shared)
+    return torch.optim.AdamW(model.parameters(), betas=settings.betas, **shared)
+
+
+def write_inputs(folder: Path, experiment: Experiment, lengths: np.ndarray, side: int) -> None:
+    """Random examples in the prepared format."""
+    counts = dict.fromkeys(["train", "test"], len(lengths))
+    facts = prepared.uniform_classes(list("01" if experiment.task == "sentiment" else "0123456789"))
+    facts |= {"languages": {"x": "en", "y": "fr"}, "units": "words", "lowercase": False}
+    facts |= {"ignore_case": [], "shape": (3, side, side)}
+    for split, own in product(counts, prepared.SIDES):
+        if own not in experiment.learned_marginals:
+            prepared.write_array(
+                folder, split, own, RANDOM.integers(len(facts["classes"]), size=len(lengths))
+            )
+        elif experiment.task == "images":
+            images = RANDOM.integers(256, size=(len(lengths), *facts["shape"]), dtype=np.uint8)
+            prepared.write_array(folder, split, own, images)
+        else:
+            words = experiment.data.vocabulary
+            Vocabulary([str(n) for n in range(words - 3)]).save(folder, own)
+            rows = [[*RANDOM.integers(UNK + 1, words, length), END] for length in lengths]
+            prepared.write_sequences(folder, split, own, rows)
+    prepared.write_description(folder, "random inputs", counts, **facts)
+
+
+def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Callable[[], int]]:
+    """Ours and the baseline. Each call takes one step, and gives its number of examples."""
+    split, dsl = data.splits["train"], experiment.dsl
+    bf16 = uses_bf16(data.device, "auto")
+    # A tiny rate, so that random inputs cannot make either side diverge.
+    optimizers = [
+        each.model_copy(update={"rate": 1e-9})
+        for each in (dsl.primal_optimizer, dsl.dual_optimizer)
+    ]
+    orders = [BatchOrder(split.lengths("xy"), dsl.training, seed=1) for _ in range(2)]
+    steps, marginal = [count(), count()], torch.zeros(len(split), device=data.device)
+
+    learners = list(map(Learner, models.values(), optimizers))
+    objective = DualSupervised(marginal, marginal, dsl.lambda_xy, dsl.lambda_yx)
+    gradients = Gradients(Losses(models, objective).train(), split, orders[0].mean_size, 1, bf16)
+
+    def ours() -> int:
+        gradients.accumulate(rows := orders[0].rows(next(steps[0])))
+        for learner in learners:
+            learner.step(0, 1)
+        return len(rows)
+
+    primal, dual = plain = copy.deepcopy(list(models.values()))
+    for module in [module for model in plain for module in model.modules()]:
+        if isinstance(getattr(module, "output", None), Softmax):
+            module.output = PlainSoftmax(module.output)
+    plain_optimizers = list(map(plain_optimizer, plain, optimizers))
+
+    def baseline() -> int:
+        batch = split.take(orders[1].rows(next(steps[1])))
+        with torch.autocast(data.device.type, torch.bfloat16, enabled=bf16):
+            (there, first), (back, second) = (model.log_prob_and_loss(batch) for model in plain)
+        weights = (
+            dsl.lambda_xy * primal.lambda_factor(batch),
+            dsl.lambda_yx * dual.lambda_factor(batch),
+        )
+        own = marginal[batch.rows]
+        loss = (first + second).mean() + duality_loss(own, there, own, back, *weights)
+        loss.backward()
+        for model, optimizer, settings in zip(plain, plain_optimizers, optimizers, strict=True):
+            if settings.clip:
+                nn.utils.clip_grad_norm_(model.parameters(), settings.clip)
+            optimizer.step()
+            optimizer.zero_grad()
+        loss.item()
+        return len(batch.rows)
+
+    return [ours, baseline]
+
+
+def now() -> float:
+    if torch.cuda.is_available():
+        torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def compare(name: str, sides: list[Callable[[], int]], seconds: float) -> None:
+    """In turns, each over the same batches."""
+    started = now()
+    for step in sides * WARM_UP_STEPS:
+        step()
+    steps = max(1, int(seconds / (now() - started) * 2 * WARM_UP_STEPS))
+    rates: list[list[float]] = [[], []]
+    for _ in range(ROUNDS):
+        for step, own in zip(sides, rates, strict=True):
+            started = now()
+            own.append(sum(step() for _ in range(steps)) / (now() - started))
+    ratios = [ours / theirs for ours, theirs in zip(*rates, strict=True)]
+    print(
+        f"{name:38}{statistics.median(rates[0]):8,.0f} examples/s, {statistics.median(ratios):.2f}x"
+        f" the baseline ({min(ratios):.2f} to {max(ratios):.2f})"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--data", type=Path, help="the folder of local copies")
+    parser.add_argument("--tiny", action="store_true", help="the models of `quick`")
+    arguments = parser.parse_args()
+    if not (torch.cuda.is_available() or arguments.tiny):
+        parser.error("no GPU was found")
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    preset = read_yaml(HOME / "presets" / ("quick.yaml" if arguments.tiny else "paper.yaml"))
+    print(f"{device_name(device)}, torch {torch.__version__}, random inputs")
+
+    news = RANDOM.gamma(4, 5.5, NEWSTEST).astype(int) + 1
+    if arguments.data:
+        lines = stream_lines(arguments.data / "wmt/en-fr/newstest2014.en.gz")
+        news = np.array([len(line.split()) for line in lines])
+    reviews = RANDOM.lognormal(5.3, 0.65, 5000).astype(int)  # about IMDB's 270 tokens on average
+    cases = {
+        "en-fr": ("RNNSearch", news),
+        "sentiment": ("IMDB classifier + generator", reviews),
+        "images": ("ResNet + PixelCNN++", np.ones(2048)),
+    }
+    for name, (title, lengths) in cases.items():
+        experiment = task_module(preset[name]["task"], "settings").Settings(**preset[name])
+        stages = {
+            "primal": [experiment.primal, *experiment.variants.values()][-1],
+            "dual": experiment.dual,
+        }
+        with tempfile.TemporaryDirectory() as scratch:
+            tiny = arguments.tiny
+            write_inputs(
+                Path(scratch), experiment, lengths[:32] if tiny else lengths, 8 if tiny else 32
+            )
+            data = Dataset(Path(scratch), device)
+            models = {
+                role: build_model(experiment.task, role, stage.model.model_dump(), data, None)
+                for role, stage in stages.items()
+            }
+            models["dual"].initialise(data.splits["train"].take(np.arange(32)))
+            compare(
+                f"{title} DSL step",
+                dsl_steps(experiment, data, models),
+                0 if tiny else SECONDS_A_ROUND,
+            )
+            started = now()
+            if name == "en-fr":
+                done = len(models["primal"].translate(data.splits["test"], beam=12))
+                print(f"{f'Beam 12 over {done:,} sentences':38}{now() - started:8.1f} s")
+            elif name == "images":
+                draw(models["dual"].eval(), torch.arange(SAMPLES, device=device) % 10, data, seed=1)
+                print(f"{f'{SAMPLES} samples':38}{now() - started:8.1f} s")
+
+
+if __name__ == "__main__":
+    main()
