@@ -8,6 +8,7 @@ minutes: 10
 
 en-de: &translation
   task: translation
+  sweep: [1]
   data: {corpus: generated, languages: [en, de], vocabulary: 100}
   marginal:
     model: {embedding: 16, hidden: 32}
@@ -37,6 +38,7 @@ en-de: &translation
 
 en-fr:
   <<: *translation
+  sweep: [0.1, 1, 10]
   extras: [mrt, unpaired]
   data: {corpus: generated, languages: [en, fr], vocabulary: 100}
 
@@ -46,6 +48,7 @@ en-zh:
 
 sentiment:
   task: sentiment
+  sweep: [1, 10]
   extras: [cold_start]
   data: {corpus: generated, vocabulary: 100, generated: {train: 2000, valid: 300, test: 500}}
   marginal: &review_model
@@ -69,6 +72,7 @@ sentiment:
 
 images:
   task: images
+  sweep: [1]
   data: {corpus: generated, generated: {train: 2000, valid: 300, test: 500}}
   marginal: &image_model
     model: {blocks: 1, filters: 8, mixtures: 2, dropout: 0}
