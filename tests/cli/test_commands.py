@@ -47,7 +47,7 @@ def init_and_run(folder, *options, **changes):
     said = command("init", folder / "project", *options)
     with contextlib.chdir(folder / "project"):
         config = yaml.safe_load(Path("config.yaml").read_bytes())
-        stages = {name: FEW_STEPS for name in (*sizing.STAGES, "dsl") if name in config["mine"]}
+        stages = {name: FEW_STEPS for name in sizing.STAGES if name in config["mine"]}
         config = merge(config, {"sweep": [1], "precision": "fp32", "mine": merge(stages, changes)})
         Path("config.yaml").write_text(yaml.safe_dump(config))
         run_in_process(**config)

@@ -13,7 +13,7 @@ from dualsl.workflow.home import HOME
 
 Block = dict[str, Any]
 
-STAGES = ("marginal", "primal", "dual", "judge")
+STAGES = ("marginal", "primal", "dual", "judge", "dsl")
 # The experiment whose models each task takes, and how many examples that has to train on.
 MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
@@ -45,22 +45,14 @@ def this_machine() -> Machine:
 
 def starting_block(task: str, data: Block, machine: Machine) -> Block:
     preset = read_yaml(HOME / "presets" / f"{machine.preset}.yaml")[MODELS_FROM[task]]
-    block = {
-        key: copy.deepcopy(preset[key])
-        for key in preset
-        if key not in ("mrt", "unpaired", "variants")
-    }
+    block = {key: own for key, own in preset.items() if key not in ("mrt", "unpaired")}
     if task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": 100}
-        for role in ("primal", "dual"):
-            changes = {
-                "model": {"label_smoothing": 0.1},
-                "training": {"epochs": 10, "validations": 5},
-            }
-            block[role] = merge(
-                block[role], changes if not machine.gpu else {"model": changes["model"]}
-            )
+        changes: Block = {"model": {"label_smoothing": 0.1}}
+        if not machine.gpu:
+            changes["training"] = {"epochs": 10, "validations": 5}
+        block |= {role: merge(block[role], changes) for role in ("primal", "dual")}
     elif task == "text":
         data = data | {"vocabulary": 20_000, "min_count": 2, "max_length": 300}
     else:
@@ -103,18 +95,13 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
             share = repeats * examples / PRESET_EXAMPLES[task]
             training["examples"] = math.ceil(share * training["examples"])
 
-    for name in (name for name in STAGES if name in block):
-        block[name] = rescaled(block[name], ["optimizer"], repeats, examples, machine)
-    block["dsl"] = rescaled(
-        block["dsl"], ["primal_optimizer", "dual_optimizer"], repeats, examples, machine
-    )
+    for name in block.keys() & STAGES:
+        block[name] = rescaled(block[name], repeats, examples, machine)
     block["cold_start"] = block["primal"]["training"]
     return block
 
 
-def rescaled(
-    stage: Block, optimizers: list[str], repeats: float, examples: int, machine: Machine
-) -> Block:
+def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> Block:
     training = dict(stage["training"])
     seen = min(examples, training.get("examples", examples))
     if "examples" in training:  # it is already scaled
@@ -129,7 +116,8 @@ def rescaled(
     if repeats > 1.5:  # overfitting comes sooner, so look more often for the best weights
         training["validations"] = 2 * training.get("validations", 2)
     steps = epochs * seen / batch_size
+    optimizers = {name: own for name, own in stage.items() if name.endswith("optimizer")}
     changes = {
-        name: {"warmup": min(stage[name].get("warmup", 0), int(steps / 6))} for name in optimizers
+        name: {"warmup": min(own["warmup"], int(steps / 6))} for name, own in optimizers.items()
     }
     return dict(merge(stage, changes), training=training)

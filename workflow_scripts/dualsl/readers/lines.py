@@ -71,7 +71,7 @@ def aligned(
     counts, blanks, found = [0] * len(columns), 0, False
     for number, row in enumerate(rows, 1):
         if None in row:
-            counts = [max(count, number * (line is not None)) for count, line in zip(counts, row)]  # noqa: B905
+            counts = counted(counts, row)
             if any(row):
                 raise unequal([path for path, _ in columns], counts, rows)
         else:
@@ -88,9 +88,13 @@ def aligned(
         raise UserError(f"{' and '.join(str(path) for path, _ in columns)}: no text.")
 
 
+def counted(counts: list[int], row: tuple) -> list[int]:
+    return [count + (line is not None) for count, line in zip(counts, row, strict=True)]
+
+
 def unequal(paths: list[Path], counts: list[int], rest: Iterable[tuple]) -> UserError:
     for row in rest:
-        counts = [count + (line is not None) for count, line in zip(counts, row, strict=True)]
+        counts = counted(counts, row)
     other = next(column for column, count in enumerate(counts) if count != counts[0])
     return UserError(
         f"{paths[0]} has {counts[0]:,} lines but {paths[other]} has {counts[other]:,}."

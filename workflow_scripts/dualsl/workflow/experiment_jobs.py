@@ -33,18 +33,15 @@ class ExperimentJobs:
         self.primals = experiment.variants or {"": experiment.primal}
         extras = experiment.extras if options.extras is None else options.extras
         possible: list[str] = list(filter(experiment.can_run, extras))
-        self.runs = list(
-            list_runs(
-                list(self.primals), options.seeds, options.sweep or experiment.sweep, possible
-            )
-        )
+        sweep = options.sweep or experiment.sweep
+        self.runs = list(list_runs(list(self.primals), options.seeds, sweep, possible))
+        self.starts = read_starts(name, experiment, results)
+        for start in self.starts.values():  # the data takes its vocabularies
+            raw.stamps["start"], raw.paths["start"] = start.stamp, str(start.folder)
         data = experiment.data.model_dump(mode="json", exclude={"files"})
         settings = {"data": data, "label": raw.label, "stamps": raw.stamps, "members": raw.members}
         self.data = self.add("prepare/data", "prepare", ["prepare"], settings, {})
         self.specs[self.data].files = raw.paths
-        self.starts = read_starts(name, experiment, results)
-        for start in self.starts.values():
-            raw.stamps["start"], raw.paths["start"] = start.stamp, str(start.folder)
 
     def add(
         self, job: str, step: str, modules: Iterable[str], settings: dict, needs: dict[str, str]

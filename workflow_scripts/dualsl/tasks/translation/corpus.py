@@ -33,12 +33,8 @@ class Corpus:
         self.parts: dict[str, dict[str, dict[str, list[Path]]]] = defaultdict(dict)
         for key, path in sorted(files.items()):
             split, part, side, _ = key.split(".")
-            # An optional download that failed is an empty file.
-            if (
-                settings["corpus"] != "wmt"
-                or container(path).stat().st_size
-                or split not in OPTIONAL
-            ):
+            optional = settings["corpus"] == "wmt" and split in OPTIONAL
+            if not optional or container(path).stat().st_size:  # a failed one is an empty file
                 self.parts[split].setdefault(part, {}).setdefault(side, []).append(path)
         self.tokenised = "selection" in self.parts
         if self.tokenised:
