@@ -30,7 +30,7 @@ def test_only_the_classifier_sees_augmented_images_and_only_in_training(data):
     assert not repeatable(classifier.train())
     assert repeatable(classifier.eval())
     assert repeatable(models.build("dual", PIXELCNN, data).train())
-    assert repeatable(marginals.build("x", PIXELCNN, data).train())
+    assert repeatable(marginals.build_marginal("x", PIXELCNN, data).train())
 
 
 @pytest.mark.parametrize(("role", "settings"), [("primal", RESNET), ("dual", PIXELCNN)])
