@@ -48,7 +48,8 @@ def start(plan: Plan) -> None:
 
 
 def succeed(plan: Plan) -> None:
-    print(f"\nReport: {Path(plan.results, 'report.html').absolute()}", file=sys.stderr)
+    if (report := Path(plan.results, "report.html")).exists():  # not if one job was the target
+        print(f"\nReport: {report.absolute()}", file=sys.stderr)
     if plan.options["preset"] == "quick":
         command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
         print(f"Its data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr)
