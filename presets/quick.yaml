@@ -9,6 +9,7 @@ minutes: 10
 en-de: &translation
   task: translation
   sweep: [1]
+  extras: [true_marginals]
   data: {corpus: generated, languages: [en, de], vocabulary: 100}
   marginal:
     model: {embedding: 16, hidden: 32}
@@ -34,6 +35,8 @@ en-de: &translation
   unpaired:
     training: {epochs: 0.75, batch_size: 64}
     optimizer: *continued
+  plus: {training: {epochs: 1, batch_size: 64}, control_epochs: 1.4, beam: 6,
+         primal_optimizer: *continued, dual_optimizer: *continued}
   evaluation: {beam: 4}
 
 en-fr:
@@ -44,12 +47,13 @@ en-fr:
 
 en-zh:
   <<: *translation
+  extras: []
   data: {corpus: generated, languages: [en, zh], vocabulary: 100, ignore_case: [en]}
 
 sentiment:
   task: sentiment
   sweep: [1, 10]
-  extras: [cold_start]
+  extras: [cold_start, true_marginals]
   data: {corpus: generated, vocabulary: 100, generated: {train: 2000, valid: 300, test: 500}}
   marginal: &review_model
     model: {embedding: 16, hidden: 24}
@@ -68,6 +72,8 @@ sentiment:
     primal_optimizer: *continued
     dual_optimizer: *continued
   cold_start: {epochs: 4, batch_size: 64, validations: 2}
+  plus: {training: {epochs: 1, batch_size: 64}, control_epochs: 1.7,
+         primal_optimizer: *continued, dual_optimizer: *continued}
   evaluation: {samples: 100, length: 30, temperature: 1}
 
 images:

@@ -6,11 +6,11 @@ en-de: &translation
   task: translation
   data: {corpus: multi30k, languages: [en, de], vocabulary: 6000}
   marginal:
-    model: {embedding: 96, hidden: 192, dropout: 0.1, tied: true}
+    model: {embedding: 96, hidden: 192, dropout: 0.1, tied: true, cutoffs: &clusters [300, 1000, 2500]}
     training: {epochs: 3, batch_size: 64, validations: 3}
     optimizer: {rate: 0.005, warmup: 50, clip: 5, weight_decay: 0.05}
   primal: &translator
-    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true}
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, cutoffs: *clusters}
     training: {epochs: 7, batch_size: 64, validations: 7}
     optimizer: {rate: 0.004, warmup: 100, clip: 5, weight_decay: 0.05}
   dual: *translator
@@ -29,6 +29,11 @@ en-de: &translation
   unpaired:
     training: {epochs: 0.75, batch_size: 64, validations: 3}
     optimizer: {<<: *continued, rate: 0.0005}
+  plus:
+    training: {epochs: 1.5, batch_size: 64, validations: 2}
+    control_epochs: 2
+    primal_optimizer: &reheated {<<: *continued, rate: 0.002}
+    dual_optimizer: *reheated
   evaluation: {beam: 5}
 
 en-fr:
@@ -60,7 +65,7 @@ sentiment:
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000, max_length: 300}
   marginal: &review_model
-    model: {embedding: 64, hidden: 96, cutoffs: [400, 2000]}
+    model: {embedding: 64, hidden: 96, cutoffs: [150, 600, 1600, 4000]}
     training: {epochs: 2, batch_size: 32, validations: 2}
     optimizer: {rate: 0.008, warmup: 30, clip: 1}
   dual: *review_model
@@ -79,6 +84,11 @@ sentiment:
     primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   cold_start: {epochs: 2, batch_size: 32, validations: 2}
+  plus:
+    training: {epochs: 1, batch_size: 32, validations: 2}
+    control_epochs: 1.7
+    primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
+    dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 100}
 
 images:

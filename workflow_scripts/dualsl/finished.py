@@ -18,6 +18,7 @@ from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.building import build_model, prior_log_probs
 from dualsl.training.dataset import Arrays, Dataset, Sequences, Split
 from dualsl.training.model import Model
+from dualsl.workflow.runs import PLUS
 
 
 class Scores(NamedTuple):
@@ -54,23 +55,46 @@ class Finished:
             cause = str(error).partition("\n")[0]
             raise UserError(f"{folder} is damaged: {cause} Copy the whole folder again.") from None
 
-    def predict(self, inputs: Sequence[Any], dual: bool = False, seed: int = 0) -> list[Any]:
+    def predict(
+        self,
+        inputs: Sequence[Any],
+        dual: bool = False,
+        seed: int = 0,
+        dual_inference: bool | None = None,
+    ) -> list[Any]:
         """y for each x or, with `dual`, x for each y. A blank input gives a blank output.
 
-        Inputs and outputs are raw text, labels or images. `seed` is for the models that sample.
+        Inputs and outputs are raw text, labels or images. For models that sample, the input
+        number n, not counting blanks, draws from `seed` + n. `dual_inference` is on by default for
+        the `plus` arm, whose figures include it.
         """
-        values = stripped(inputs)
+        role = "dual" if dual else "primal"
+        values, weights = stripped(inputs), self.inference_weights(role, dual_inference)
         rows = [row for row, value in enumerate(values) if value != ""]
         outputs: list[Any] = [""] * len(values)
         if rows:
-            model = self.model("dual" if dual else "primal")
             column = self._encode("y" if dual else "x", values, rows)
             given, settings = [values[row] for row in rows], self.about["evaluation"]
             split = Split("input", column, column)
-            found = self.coding.predict(model, split, given, self.data, settings, seed)
+            if weights:
+                kind = task_module(self.task, "inference").Inference
+                found = kind(self.model, role, self.data, settings).predict(split, given, weights)
+            else:
+                found = self.coding.predict(
+                    self.model(role), split, given, self.data, settings, seed
+                )
             for row, output in zip(rows, found, strict=True):
                 outputs[row] = output
         return outputs
+
+    def inference_weights(self, role: str, wanted: bool | None) -> dict[str, Any] | None:
+        """Those that validation data chose, if the model's candidates are to be ranked again."""
+        weights: dict[str, Any] | None = self.about["inference"].get(role)
+        if wanted and not weights:
+            raise UserError(f"the {role} model has no candidates for dual inference to rank.")
+        if wanted and self.about["arm"] == "plus_control":
+            raise UserError("plus_control is the arm without dual inference. Choose another arm.")
+        return weights if (self.about["arm"] in PLUS if wanted is None else wanted) else None
 
     def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
         if len(xs) != len(ys):

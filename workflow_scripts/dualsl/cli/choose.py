@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from dualsl.finished import Finished
 
 
-def load_chosen(arguments: Namespace) -> "Finished":
+def load_chosen(arguments: Namespace, role: str = "primal") -> "Finished":
     config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
     folder = Path(arguments.experiment)
     if not (folder / MODEL).exists() and len(folder.parts) == 1:
-        folder = choose(find_experiment(arguments, config.get("preset")), arguments)
+        folder = choose(find_experiment(arguments, config.get("preset")), arguments, role)
     # A module of the user's is run only if their own config names it.
     task = read_model_description(folder)["task"]
     named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
@@ -54,7 +54,7 @@ def find_experiment(arguments: Namespace, configured: Any) -> Path:
     return found[preset] if preset in list(found) else next(iter(found.values()))
 
 
-def choose(experiment: Path, arguments: Namespace) -> Path:
+def choose(experiment: Path, arguments: Namespace, role: str) -> Path:
     models = {path: read_model_description(path) for path in experiment.glob("[!.]*")}
     if not models:
         raise UserError(f"{experiment} is empty. Run `dualsl run` again.")
@@ -64,7 +64,9 @@ def choose(experiment: Path, arguments: Namespace) -> Path:
             if wanted not in known:
                 raise UserError(unknown(key, wanted, known))
             models = {path: about for path, about in models.items() if about[key] == wanted}
-    folder = min(models, key=lambda path: (models[path]["validation_rank"], models[path]["seed"]))
+    folder = min(
+        models, key=lambda path: (models[path]["validation_rank"][role], models[path]["seed"])
+    )
     reason = "" if arguments.arm else ", the best arm on validation data"
     print(f"Using {folder}{reason}.", file=sys.stderr)
     return folder

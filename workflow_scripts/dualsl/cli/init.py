@@ -31,8 +31,9 @@ HEADER = """\
 format: 1
 preset: {preset}  # names the folder of results
 experiments: [mine]
-seeds: [1]  # one seed cannot tell a small gain from noise: [1, 2, 3] takes three times as long
-sweep: [0.1, 1, 10]  # multiples of λ; a control with λ = 0 always runs
+seeds: [1]  # a verdict needs [1, 2, 3], which takes three times as long
+sweep: auto  # four λ, from weak to strong, or multiples of the paper's: [0.1, 1, 10]
+extras: []  # placebo checks the verdict; plus, for text, trains the best models
 threads: {threads}  # of each job
 
 mine:
@@ -44,6 +45,7 @@ COMMENTS = {
     "dual": "The baseline from y to x.",
     "judge": "A classifier of its own, which labels the generator's samples.",
     "dsl": "Training both baselines further, together. The control does the same with λ = 0.",
+    "plus": "For `extras: [plus]`.",
     "cold_start": "For `extras: [cold_start]`.",
     "evaluation": "For the report, and for `dualsl predict`.",
 }

@@ -86,6 +86,11 @@ def build_parser() -> argparse.ArgumentParser:
         each.add_argument("--variant", help="such as resnet32")
         each.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     predict.add_argument("--dual", action="store_true", help="from y to x")
+    predict.add_argument(
+        "--dual-inference",
+        action=argparse.BooleanOptionalAction,
+        help="rank the candidates with both models; default: only for the plus arm",
+    )
     predict.add_argument("--out", type=Path, default=Path("samples"), help="folder for new images")
     score.add_argument(
         "files", nargs="*", type=Path, metavar="X Y", help="default: x<TAB>y on stdin"

@@ -1,5 +1,6 @@
 """`dualsl predict`."""
 
+import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,13 +13,18 @@ from dualsl.cli.choose import load_chosen
 
 
 def main(arguments: Namespace) -> None:
-    finished, done = load_chosen(arguments), 0
+    role = "dual" if arguments.dual else "primal"
+    finished, done, answered = load_chosen(arguments, role), 0, 0
+    weights = finished.inference_weights(role, arguments.dual_inference)
+    if weights and finished.about["arm"] != "plus_control":
+        print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
     for lines in streams.input_chunks():
         with streams.naming_line(streams.NAME, range(done + 1, done + len(lines) + 1)):
-            outputs = finished.predict(lines, arguments.dual, seed=done)
+            outputs = finished.predict(lines, arguments.dual, answered, arguments.dual_inference)
         streams.write(each if isinstance(each, str) else save(each, paths) for each in outputs)
         done += len(lines)
+        answered += sum(bool(line.strip()) for line in lines)
 
 
 def save(image: Any, paths: Iterator[Path]) -> str:

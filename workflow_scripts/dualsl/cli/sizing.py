@@ -13,7 +13,7 @@ from dualsl.workflow.home import HOME
 
 Block = dict[str, Any]
 
-STAGES = ("marginal", "primal", "dual", "judge", "dsl")
+STAGES = ("marginal", "primal", "dual", "judge", "dsl", "plus")
 # The experiment whose models each task takes, and how many examples that has to train on.
 MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
@@ -120,4 +120,7 @@ def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> B
     changes = {
         name: {"warmup": min(own["warmup"], int(steps / 6))} for name, own in optimizers.items()
     }
+    if "control_epochs" in stage:
+        ratio = stage["control_epochs"] / stage["training"]["epochs"]
+        changes["control_epochs"] = round(ratio * training["epochs"], 2)
     return dict(merge(stage, changes), training=training)

@@ -33,13 +33,13 @@ def main(arguments: Namespace) -> None:
 
     left = [seconds_left(jobs) for jobs in experiments.values()]
     running = sum(job.state == "running" for jobs in experiments.values() for job in jobs)
-    if all(seconds == 0 for seconds in left):
+    if all(job.state == "done" for jobs in experiments.values() for job in jobs):
         report = Path(plan.results, "report.html")
         current = report.exists() and Path(plan.spec_path("collect")).exists()
         print(
             f"\nReport: {report.absolute()}" if current else "\nOnly the report is left to write."
         )
-    elif not any(left):
+    elif None in left and not any(left):
         print("\nTime left: not known until a model has trained for a minute.")
     else:
         minutes = sum(filter(None, left)) / max(1, running) / 60

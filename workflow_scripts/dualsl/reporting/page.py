@@ -10,7 +10,9 @@ from dualsl.files import read_json
 from dualsl.reporting.table import Table
 
 
-def render(folder: Path, tables: dict[str, list[Table]]) -> str:
+def render(
+    folder: Path, verdicts: list[str], evidence: list[Table], tables: dict[str, list[Table]]
+) -> str:
     figures: dict[str, list[dict[str, str]]] = {task: [] for task in tables}
     for path in sorted((folder / "figures").glob("*.png")):
         with Image.open(path) as image:
@@ -20,4 +22,6 @@ def render(folder: Path, tables: dict[str, list[Table]]) -> str:
     template = Path(__file__).with_name("report.html.j2").read_text(encoding="utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     provenance = read_json(folder / "provenance.json")
-    return environment.from_string(template).render(tables=tables, figures=figures, **provenance)
+    return environment.from_string(template).render(
+        verdicts=verdicts, evidence=evidence, tables=tables, figures=figures, **provenance
+    )

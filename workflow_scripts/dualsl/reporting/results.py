@@ -43,6 +43,10 @@ class Results:
         return sorted(set(self.rows["seed"]))
 
     @property
+    def arms(self) -> list[str]:
+        return list(self.rows["arm"].unique())
+
+    @property
     def paper(self) -> dict[str, Any]:
         """The paper's figures for the like experiment, if it has one."""
         if self.facts["label"].startswith(OWN_DATA):

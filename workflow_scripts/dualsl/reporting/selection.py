@@ -3,14 +3,18 @@
 import pandas as pd
 
 from dualsl.metrics import merit
-from dualsl.workflow.runs import ROLES
+from dualsl.workflow.runs import LIKE_DSL, ROLES
+
+ARM = ["variant", "arm", "lambda_scale"]
 
 
 def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
     """For one experiment's rows: false where a λ lost, or diverged on any seed."""
     selected = pd.Series(True, rows.index)
-    for _, sweep in rows[rows["lambda_scale"] > 0].groupby(["variant", "arm"]):
-        valid = sweep[sweep["split"] == "valid"]
+    swept = rows[rows["lambda_scale"] > 0]
+    leaders = swept["arm"].replace(list(LIKE_DSL.values()), "dsl")
+    for (_, leader), sweep in swept.groupby([swept["variant"], leaders]):
+        valid = sweep[(sweep["split"] == "valid") & (sweep["arm"] == leader)]
         ranks = {
             scale: rank(run, headline)
             for scale, run in valid.groupby("lambda_scale")
@@ -18,18 +22,25 @@ def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
         }
         winner = max(ranks, key=ranks.__getitem__, default=None)  # the smallest λ wins a tie
         selected.loc[sweep.index] = sweep["lambda_scale"] == winner
+    diverged = swept["metric"].eq("diverged").groupby([swept[key] for key in ARM]).transform("any")
+    selected.loc[diverged.index[diverged]] = False
     return selected
 
 
-def rank(valid: pd.DataFrame, headline: dict[str, str]) -> tuple[float, ...]:
-    """Means over seeds. Models with one metric count equally; otherwise the primal decides."""
+def rank(valid: pd.DataFrame, headline: dict[str, str], lead: str = "primal") -> tuple[float, ...]:
+    """Means over seeds. Models with one metric count equally; otherwise the `lead` decides."""
     means = valid.groupby(["model", "metric"])["value"].mean()
     primal, dual = (merit(headline[role], means[role, headline[role]]) for role in ROLES)
-    return (primal + dual,) if headline["primal"] == headline["dual"] else (primal, dual)
+    if headline["primal"] == headline["dual"]:
+        return (primal + dual,)
+    return (primal, dual) if lead == "primal" else (dual, primal)
 
 
-def rank_arms(rows: pd.DataFrame, headline: dict[str, str]) -> list:
-    """Each (variant, arm), the best on validation first: `dualsl predict` uses that one."""
+def rank_arms(rows: pd.DataFrame, headline: dict[str, str], role: str) -> list:
+    """Each (variant, arm), the best on validation first: `dualsl predict` uses that one.
+
+    A placebo is only evidence, so it comes last.
+    """
     valid = rows[rows["selected"] & (rows["split"] == "valid")]
-    ranks = {key: rank(run, headline) for key, run in valid.groupby(["variant", "arm"])}
-    return sorted(ranks, key=ranks.__getitem__, reverse=True)
+    ranks = {key: rank(run, headline, role) for key, run in valid.groupby(["variant", "arm"])}
+    return sorted(ranks, key=lambda key: (key[1] != "placebo", ranks[key]), reverse=True)

@@ -14,6 +14,7 @@ LATEX = {
     **{"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\textasciitilde{}", "[": "{[}", "*": "{*}"},
     **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\textquotedbl{}"},
     **{"λ": r"$\lambda$", "Δ": r"$\Delta$", "→": r"$\rightarrow$", "±": r"$\pm$", "×": r"$\times$"},
+    "−": "$-$",
 }
 
 

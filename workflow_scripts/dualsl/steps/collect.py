@@ -8,18 +8,23 @@ from typing import Any
 import pandas as pd
 
 from dualsl.files import read_json, write_json
-from dualsl.reporting.selection import mark_selected, rank_arms
+from dualsl.reporting.selection import ARM, mark_selected, rank_arms
+from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export
-from dualsl.workflow.runs import join
+from dualsl.workflow.runs import ROLES, join
 from dualsl.workflow.spec import Spec
+from dualsl.workflow.sweep import scale_of
 
-ARM = ["variant", "arm", "lambda_scale"]
 COLUMNS = ["experiment", *ARM, "selected", "seed", "model", "split", "metric", "value"]
 
 
 def run(spec: Spec) -> None:
     results, frames, experiments = Path(spec.results), [], []
     for experiment in spec.settings["experiments"]:
+        for each in experiment["runs"]:
+            each["stem"] = join(each["variant"], each["arm"], f"seed{each['seed']}")
+            if each["ladder"]:
+                each["lambda_scale"] = scale_of(spec.input(each["ladder"]), each["lambda_scale"])
         rows = pd.DataFrame(
             {key: each[key] for key in (*ARM, "seed")} | row
             for each in experiment["runs"]
@@ -27,12 +32,14 @@ def run(spec: Spec) -> None:
         )
         rows["experiment"] = experiment["name"]
         rows["selected"] = mark_selected(rows, experiment["headline"])
-        frames.append(rows[COLUMNS])
 
         chosen = set(rows.loc[rows["selected"], ARM].itertuples(index=False, name=None))
         runs = [each for each in experiment["runs"] if tuple(each[key] for key in ARM) in chosen]
-        copy_predictions(spec, experiment, runs, results / "predictions" / experiment["name"])
-        export_models(spec, experiment, runs, rank_arms(rows, experiment["headline"]))
+        errors = pd.DataFrame(example_errors(spec, experiment, runs), columns=COLUMNS)
+        frames += [rows[COLUMNS], errors] if len(errors) else [rows[COLUMNS]]
+        copy_predictions(spec, runs, results / "predictions" / experiment["name"])
+        rankings = {role: rank_arms(rows, experiment["headline"], role) for role in ROLES}
+        export_models(spec, experiment, runs, rankings)
         experiments.append(
             {
                 key: value
@@ -66,19 +73,20 @@ def rows_of(spec: Spec, experiment: dict, run: dict) -> Iterator[dict[str, Any]]
         yield from read_json(spec.input(experiment["scores"]) / "metrics.json")["rows"]
 
 
-def copy_predictions(spec: Spec, experiment: dict, runs: list[dict], folder: Path) -> None:
+def copy_predictions(spec: Spec, runs: list[dict], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for run in runs:
-        prefix = join(run["variant"], run["arm"], f"seed{run['seed']}")
         for path in spec.input(run["evaluation"]).glob(f"{run['name']}-*"):
-            shutil.copyfile(path, folder / (prefix + path.name.removeprefix(run["name"])))
+            shutil.copyfile(path, folder / (run["stem"] + path.name.removeprefix(run["name"])))
 
 
-def export_models(spec: Spec, experiment: dict, runs: list[dict], ranking: list) -> None:
+def export_models(spec: Spec, experiment: dict, runs: list[dict], rankings: dict) -> None:
     folder = Path(spec.results, "models", experiment["name"])
     shutil.rmtree(folder, ignore_errors=True)
     for run in runs:
-        name = join(run["variant"], run["arm"], f"seed{run['seed']}")
-        export(
-            spec, experiment, run, folder / name, ranking.index((run["variant"], run["arm"])) + 1
-        )
+        arm = run["variant"], run["arm"]
+        chosen = {
+            "validation_rank": {role: ranking.index(arm) + 1 for role, ranking in rankings.items()},
+            "inference": evaluation_of(spec, run)["inference"],
+        }
+        export(spec, experiment, run, folder / run["stem"], chosen)

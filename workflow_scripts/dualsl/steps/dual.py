@@ -2,22 +2,37 @@
 
 import logging
 
-from dualsl.errors import DivergedError
+from dualsl.errors import DivergedError, UserError
 from dualsl.files import write_json
 from dualsl.steps.job import Job
 from dualsl.steps.loading import open_data
-from dualsl.steps.marginal_scores import load_scores
+from dualsl.steps.marginal_scores import load_scores, load_truth
 from dualsl.steps.train import fit
 from dualsl.training.dual_objective import DualSupervised
+from dualsl.workflow.sweep import scale_of
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
-    settings = job.spec.settings
+    spec, settings = job.spec, job.spec.settings
+    scale = settings["lambda_scale"]
+    if "ladder" in spec.needs:
+        scale = scale_of(spec.input("ladder"), scale)
+    log_px, log_py = load_scores(spec, "train")
+    if settings["true_marginals"]:
+        if (truth := load_truth(spec, "train")) is None:
+            raise UserError("true_marginals needs whole words, with none cut off or left as UNK.")
+        log_px, log_py = truth[:, 0], truth[:, 2]
+    lambda_xy, lambda_yx = (scale * base for base in settings["lambdas"])
     with open_data(job) as data:
-        log_px, log_py = (side.to(data.device) for side in load_scores(job.spec, "train"))
-        objective = DualSupervised(log_px, log_py, settings["lambda_xy"], settings["lambda_yx"])
+        objective = DualSupervised(
+            log_px.to(data.device),
+            log_py.to(data.device),
+            lambda_xy,
+            lambda_yx,
+            settings["placebo"],
+        )
         try:
             fit(job, data, objective)
         except DivergedError as error:

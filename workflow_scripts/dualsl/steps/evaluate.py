@@ -1,18 +1,29 @@
 """Metrics, predictions and samples of trained pairs of models."""
 
 import logging
+from collections import defaultdict
+from functools import cache
 from typing import Any
+
+import numpy as np
+from safetensors.numpy import save
+from torch import Tensor
 
 from dualsl.duality import gap
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json, write_lines
+from dualsl.steps.evidence import training_loss, weight_shifts
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
-from dualsl.steps.marginal_scores import load_scores
-from dualsl.training.dataset import Dataset
-from dualsl.training.model import Outcome
+from dualsl.steps.marginal_scores import load_scores, load_truth
+from dualsl.tasks.inference import Recipe, Weights
+from dualsl.training.dataset import Dataset, Split
+from dualsl.training.model import Model, Outcome
+from dualsl.workflow.runs import ROLES
 
 log = logging.getLogger(__name__)
+
+RECIPES: dict[str, Recipe] = {"plus": "plus", "plus_control": "alone"}
 
 
 def run(job: Job) -> None:
@@ -22,44 +33,112 @@ def run(job: Job) -> None:
                 row = {"model": "pair", "split": "valid", "metric": "diverged", "value": 1}
                 result: dict[str, Any] = {"rows": [row], "notes": {}}
             else:
-                result = evaluate_run(job, data, name)
+                result = Evaluation(job, data, name).result()
             write_json(job.folder / f"{name}.json", result)
 
 
-def evaluate_run(job: Job, data: Dataset, name: str) -> dict[str, Any]:
-    spec, task = job.spec, job.task_module("evaluate")
-    run, settings = spec.settings["runs"][name], spec.settings["evaluation"]
-    models = {
-        role: build_model(job, role, own, data, spec.input(f"{name}/{role}"))
-        for role, own in run["models"].items()
-    }
-    measured: dict[tuple[str, str], dict[str, float]] = {}
-    notes: dict[str, str] = {}
-    for split in data.held_out:
+class Evaluation:
+    """Of one run."""
+
+    def __init__(self, job: Job, data: Dataset, name: str) -> None:
+        self.job, self.data, self.name = job, data, name
+        self.run, self.task = job.spec.settings["runs"][name], job.task_module("evaluate")
+        self.settings = job.spec.settings["evaluation"]
+        self.model = cache(self._model)
+        self.measured: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+        self.statistics: dict[str, np.ndarray] = {}
+        self.notes: dict[str, str] = {}
+        self.weights: dict[str, Weights] = {}
+
+    def _model(self, role: str) -> Model:
+        trained = self.job.spec.input(f"{self.name}/{role}")
+        return build_model(self.job, role, self.run["models"][role], self.data, trained)
+
+    def result(self) -> dict[str, Any]:
+        primal, dual = (self.evaluate(role) for role in ROLES)
+        for split in self.data.held_out:
+            self.measure_likelihoods(split.name, primal[split.name], dual[split.name])
+        self.measure_training()
+        if "judge" in self.run["models"]:
+            stem = self.job.folder / f"{self.name}-dual-samples"
+            models = self.model("dual"), self.model("judge")
+            recognised = self.task.sample(*models, self.data, self.settings, self.run["seed"], stem)
+            self.measured["dual", "samples"]["recognised"] = recognised
+        (self.job.folder / f"{self.name}.safetensors").write_bytes(save(self.statistics))
+        rows = [
+            {"model": model, "split": split, "metric": metric, "value": value}
+            for (model, split), metrics in self.measured.items()
+            for metric, value in metrics.items()
+        ]
+        return {"rows": rows, "notes": self.notes, "inference": self.weights}
+
+    def evaluate(self, role: str) -> dict[str, Tensor]:
+        """Records the model's outcomes, and returns its log-probabilities on each held-out split.
+
+        The two `plus` arms are judged with their inference, and all others without.
+        """
+        model, recipe = self.model(role), RECIPES.get(self.run["arm"], "dual")
+        kind = getattr(self.job.task_module("inference"), "Inference", None)
+        inference = None
+        if kind and role in kind.roles:
+            inference = kind(self.model, role, self.data, self.settings | self.run["inference"])
+            self.weights[role] = inference.choose(self.data.splits["valid"], recipe)
+            self.measured[role, "valid"]["alpha"] = self.weights[role]["alpha"]
         log_probs = {}
-        for role in ("primal", "dual"):
-            outcome: Outcome = task.evaluate(models[role], split, data, settings)
-            log_probs[role], measured[role, split.name] = outcome.log_probs, outcome.metrics
-            if models[role].metric not in outcome.metrics:
-                raise UserError(f"`evaluate` must give the {role} model's {models[role].metric}.")
-            notes |= outcome.notes
-            for ending, lines in outcome.predictions.items():
-                write_lines(job.folder / f"{name}-{role}-{split.name}.{ending}", lines)
-        log_px, log_py = load_scores(spec, split.name)
-        gaps = gap(log_px, log_probs["primal"], log_py, log_probs["dual"]).double()
-        measured["pair", split.name] = {"duality": gaps.square().mean().item()}
-        figures = (
-            f"{role} {models[role].metric} {measured[role, split.name][models[role].metric]:.2f}"
-            for role in log_probs
+        for split in self.data.held_out:
+            outcome: Outcome = self.task.evaluate(model, split, self.data, self.settings)
+            if model.metric not in outcome.metrics:
+                raise UserError(f"`evaluate` must give the {role} model's {model.metric}.")
+            log_probs[split.name] = outcome.log_probs
+            self.measured[role, split.name] |= outcome.metrics
+            if inference:
+                other = inference.evaluate(split, self.weights[role])
+                if recipe != "dual":
+                    outcome, other = other, outcome
+                self.record(role, split, other, "dual_inference" if recipe == "dual" else "alone")
+            self.record(role, split, outcome)
+            value = outcome.metrics[model.metric]
+            log.info("%s, %s: %s %s %.2f", self.name, split.name, role, model.metric, value)
+        return log_probs
+
+    def record(self, role: str, split: Split, outcome: Outcome, aside: str = "") -> None:
+        """Of an outcome that is set `aside` under that name, only the metric and text are kept."""
+        metric = self.model(role).metric
+        name = f"{metric}_{aside}" if aside else metric
+        self.measured[role, split.name] |= (
+            {name: outcome.metrics[metric]} if aside else outcome.metrics
         )
-        log.info("%s, %s: %s", name, split.name, ", ".join(figures))
-    if "judge" in models:
-        stem = job.folder / f"{name}-dual-samples"
-        recognised = task.sample(models["dual"], models["judge"], data, settings, run["seed"], stem)
-        measured["dual", "samples"] = {"recognised": recognised}
-    rows = [
-        {"model": model, "split": split, "metric": metric, "value": value}
-        for (model, split), metrics in measured.items()
-        for metric, value in metrics.items()
-    ]
-    return {"rows": rows, "notes": notes}
+        self.notes |= outcome.notes
+        statistics = outcome.statistics
+        if statistics is None and metric == "loss":
+            statistics = -outcome.log_probs.numpy()[:, None]
+        if statistics is not None:
+            self.statistics[f"{role} {split.name} {name}"] = np.ascontiguousarray(statistics, float)
+        for ending, lines in outcome.predictions.items():
+            if not aside or ending == "txt":
+                parts = filter(None, [f"{self.name}-{role}-{split.name}", aside, ending])
+                write_lines(self.job.folder / ".".join(parts), lines)
+
+    def measure_likelihoods(self, split: str, primal: Tensor, dual: Tensor) -> None:
+        log_px, log_py = load_scores(self.job.spec, split)
+        gaps = gap(log_px, primal, log_py, dual).double()
+        self.measured["pair", split] |= {
+            "duality": gaps.square().mean().item(),
+            "gap_mean": gaps.mean().item(),
+            "gap_sd": gaps.std(correction=0).item(),
+        }
+        truth = load_truth(self.job.spec, split)
+        for role, log_probs, column in zip(ROLES, (primal, dual), (1, 3), strict=True):
+            self.measured[role, split]["nll"] = -log_probs.double().mean().item()
+            if truth is not None:
+                self.measured[role, split]["kl"] = (truth[:, column] - log_probs).mean().item()
+
+    def measure_training(self) -> None:
+        spec, train = self.job.spec, self.data.splits["train"]
+        models = {role: self.model(role) for role in ROLES}
+        shifts = weight_shifts(models, train, load_scores(spec, "train"), spec.settings["lambdas"])
+        for role, model in models.items():
+            self.measured[role, "train"] |= {
+                "nll": training_loss(model, train),
+                "weight_shift": shifts[role],
+            }

@@ -11,7 +11,8 @@ from dualsl.workflow.spec import Spec
 DATA_FILES = ("data.json", "vocabulary.*", "dictionary.*")
 
 
-def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, rank: int) -> None:
+def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, chosen: dict) -> None:
+    """`chosen` is what validation data decided."""
     folder.mkdir(parents=True)
     for pattern in DATA_FILES:
         for path in spec.input(experiment["data"]).glob(pattern):
@@ -21,4 +22,4 @@ def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, rank
         shutil.copyfile(spec.input(job) / f"{role}.safetensors", folder / f"{role}.safetensors")
     about = {key: experiment[key] for key in ("name", "task", "evaluation")}
     about |= {key: run[key] for key in ("variant", "arm", "lambda_scale", "seed", "models")}
-    write_json(folder / MODEL, about | {"validation_rank": rank})
+    write_json(folder / MODEL, about | chosen)

@@ -30,3 +30,10 @@ def load_scores(spec: Spec, split: str) -> tuple[Tensor, Tensor]:
                 " Run the workflow to score the marginals again."
             )
         return file.get_tensor(f"{split}.x"), file.get_tensor(f"{split}.y")
+
+
+def load_truth(spec: Spec, split: str) -> Tensor | None:
+    """Of generated text: the four exact log-probabilities of each pair, as `gap` takes them."""
+    with safe_open(spec.input("scores") / FILE, "pt") as file:
+        known = f"{split}.truth" in list(file.keys())
+        return file.get_tensor(f"{split}.truth") if known else None

@@ -4,12 +4,15 @@ from pathlib import Path
 
 from dualsl.reporting.page import render
 from dualsl.reporting.results import by_task, load_results
-from dualsl.steps.tables import tables_of
+from dualsl.reporting.verdict import sentences
+from dualsl.steps.tables import tables_of, verdict_tables
 from dualsl.workflow.spec import Spec
 
 
 def run(spec: Spec) -> None:
     folder = Path(spec.results)
-    tasks = by_task(load_results(folder))
-    tables = {task: list(tables_of(task, results)) for task, results in tasks.items()}
-    (folder / "report.html").write_text(render(folder, tables), encoding="utf-8")
+    everything = load_results(folder)
+    tables = {task: list(tables_of(task, results)) for task, results in by_task(everything).items()}
+    verdicts = [sentence for each in everything for sentence in sentences(each)]
+    page = render(folder, verdicts, verdict_tables(everything), tables)
+    (folder / "report.html").write_text(page, encoding="utf-8")

@@ -2,6 +2,8 @@
 
 import logging
 
+import torch
+
 from dualsl.files import write_json
 from dualsl.prepared import SIDES
 from dualsl.steps.job import Job
@@ -31,5 +33,8 @@ def run(job: Job) -> None:
                     {"model": role, "split": split.name, "metric": model.metric, "value": value}
                 )
                 log.info("%s: %s %s %.2f", role, split.name, model.metric, value)
+        for name, split in data.splits.items() if spec.settings["truth"] else ():
+            if (truth := job.task_module("truth").true_log_probs(data, split)) is not None:
+                scores[f"{name}.truth"] = torch.tensor(truth, dtype=torch.float32)
     save_scores(spec, job.folder, scores)
     write_json(job.folder / "metrics.json", {"rows": rows})

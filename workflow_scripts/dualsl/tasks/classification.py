@@ -48,12 +48,13 @@ def predicted_names(scores: Tensor, data: Dataset) -> list[str]:
     return [data.facts["classes"][label] for label in scores.argmax(1).tolist()]
 
 
-def evaluate_classifier(model: Classifier, split: Split, data: Dataset) -> Outcome:
-    log_probs, labels = model.classify(split), labels_of(split)
+def evaluate_labels(log_probs: Tensor, split: Split, data: Dataset) -> Outcome:
+    """From every class's log-probability: [examples, classes]."""
+    labels = labels_of(split)
     chosen = log_probs.gather(1, labels[:, None]).squeeze(1)
-    return Outcome(
-        chosen, {"error": error(log_probs, labels)}, {"txt": predicted_names(log_probs, data)}
-    )
+    wrong = 100.0 * (log_probs.argmax(1) != labels).numpy()
+    metrics, names = {"error": error(log_probs, labels)}, predicted_names(log_probs, data)
+    return Outcome(chosen, metrics, {"txt": names}, statistics=wrong[:, None])
 
 
 @torch.no_grad()

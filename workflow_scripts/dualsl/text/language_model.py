@@ -7,7 +7,6 @@ from torch import Tensor, nn
 from dualsl.text.embedding import Embedding
 from dualsl.text.recurrent import run_recurrent
 from dualsl.text.softmax import (
-    AdaptiveSoftmax,
     Softmax,
     perplexity,
     previous_tokens,
@@ -15,6 +14,7 @@ from dualsl.text.softmax import (
 )
 from dualsl.text.vocabulary import Vocabulary
 from dualsl.training.dataset import Batch, Dataset, Split
+from dualsl.training.dropout import Dropout
 from dualsl.training.model import Model
 
 State = tuple[Tensor, Tensor]
@@ -40,14 +40,10 @@ class LanguageModel(Model):
         self.sides = side
         self.embedding = Embedding(words, embedding)
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.read_state = nn.Linear(hidden, embedding)
         self.read_word = nn.Linear(embedding, embedding, bias=False)
-        self.output: Softmax | AdaptiveSoftmax
-        if cutoffs := [cutoff for cutoff in cutoffs if cutoff < words]:
-            self.output = AdaptiveSoftmax(embedding, words, cutoffs, div_value=1.5, head_bias=True)
-        else:
-            self.output = Softmax(self.embedding, tied)
+        self.output = Softmax(self.embedding, tied, cutoffs)
         self.label = Embedding(classes, embedding) if classes else None
 
     def features(

@@ -5,13 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from dualsl.training.precision import lowered
+
 
 def run_recurrent(layer: nn.RNNBase, inputs: Tensor, state: Any = None) -> tuple[Tensor, Any]:
     if inputs.is_cuda:
         # Autocast may run cuDNN's layers in fp16, where small gradients vanish.
         with torch.autocast("cuda", enabled=False):
             return layer(inputs.float(), state)
-    if torch.is_autocast_enabled("cpu"):
-        # torch picks its kernel by the input's type, before autocast would change that.
-        inputs = inputs.to(torch.get_autocast_dtype("cpu"))
-    return layer(inputs, state)
+    # torch picks its kernel by the input's type, before autocast would change that.
+    return layer(lowered(inputs), state)

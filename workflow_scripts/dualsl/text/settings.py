@@ -1,12 +1,22 @@
 """Settings that the text tasks share."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, PositiveInt
 
 from dualsl.training.settings import Fraction, Strict
 
 VocabularySize = Annotated[int, Field(ge=4, le=1_000_000)]
+
+
+def check_rising(cutoffs: tuple[int, ...]) -> tuple[int, ...]:
+    if list(cutoffs) != sorted(set(cutoffs)):
+        raise ValueError("cutoffs must rise")
+    return cutoffs
+
+
+# The word ranks at which the softmax's clusters start. The three marks stay before them.
+Cutoffs = Annotated[tuple[Annotated[int, Field(ge=3)], ...], AfterValidator(check_rising)]
 
 
 class LanguageModel(Strict):
@@ -14,14 +24,4 @@ class LanguageModel(Strict):
     hidden: PositiveInt
     dropout: Fraction = 0.0
     tied: bool = False  # the softmax shares the embedding's matrix
-    cutoffs: tuple[
-        PositiveInt, ...
-    ] = ()  # word ranks at which an adaptive softmax's clusters start
-
-    @model_validator(mode="after")
-    def check_cutoffs(self) -> Self:
-        if list(self.cutoffs) != sorted(set(self.cutoffs)):
-            raise ValueError("cutoffs must rise")
-        if self.cutoffs and self.tied:
-            raise ValueError("an adaptive softmax cannot be tied: set tied: false or cutoffs: []")
-        return self
+    cutoffs: Cutoffs = ()

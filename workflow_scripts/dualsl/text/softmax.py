@@ -1,12 +1,16 @@
 """The output layer of a text model, which is most of its cost."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from dualsl.text.vocabulary import END, PAD
+from dualsl.training.precision import lowered
+
+CLUSTER_BIAS = 3.0  # a cluster starts as likely as twenty common words
 
 
 class _TargetLogProb(torch.autograd.Function):
@@ -41,43 +45,90 @@ class _TargetLogProb(torch.autograd.Function):
         )
 
 
-class Softmax(nn.Module):
-    """A full softmax over the vocabulary, with its own matrix or tied to an embedding."""
+def target_log_prob(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    inputs = list(map(lowered, (features, weight, bias)))
+    with torch.autocast(features.device.type, enabled=False):
+        log_probs: Tensor = _TargetLogProb.apply(*inputs, targets)
+    return log_probs
 
-    def __init__(self, embedding: nn.Embedding, tied: bool) -> None:
+
+def target_margin(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+    weights = nn.functional.embedding(targets, weight) - weight.mean(0)
+    return (features * weights).sum(-1) + bias[targets] - bias.mean()
+
+
+class Level(NamedTuple):
+    """One softmax: over the commonest words and the clusters, or over one cluster's words."""
+
+    weight: Tensor
+    bias: Tensor
+    first: int  # the number of its first word
+
+    def log_probs(self, features: Tensor) -> Tensor:
+        """[..., size] → [..., choices] in fp32"""
+        scores = nn.functional.linear(features, self.weight, self.bias)
+        return scores.log_softmax(-1, torch.promote_types(scores.dtype, torch.float32))
+
+
+class Softmax(nn.Module):
+    """A distribution over the vocabulary, with its own matrix or tied to an embedding.
+
+    With `cutoffs`, a rarer word is predicted in two steps: its cluster, then the word within it
+    (Grave et al. 2017). That is still normalised exactly, and most tokens need only the first step.
+    """
+
+    def __init__(self, embedding: nn.Embedding, tied: bool, cutoffs: Sequence[int] = ()) -> None:
         super().__init__()
         words, size = embedding.weight.shape
+        self.starts = [0, *(cutoff for cutoff in cutoffs if cutoff < words)]
+        self.sizes = [end - start for start, end in pairwise([*self.starts, words])]
         self.weight = embedding.weight if tied else nn.Parameter(torch.randn(words, size) / size)
         self.bias = nn.Parameter(torch.zeros(words))
+        if clusters := len(self.sizes) - 1:
+            self.cluster_weight = nn.Parameter(torch.randn(clusters, size) / size)
+            self.cluster_bias = nn.Parameter(torch.full((clusters,), CLUSTER_BIAS))
+
+    def levels(self) -> list[Level]:
+        """The head first. Its last choices are the clusters."""
+        if len(self.sizes) == 1:
+            return [Level(self.weight, self.bias, 0)]
+        common, *tails = map(
+            Level, self.weight.split(self.sizes), self.bias.split(self.sizes), self.starts
+        )
+        weight = torch.cat([common.weight, self.cluster_weight])
+        return [Level(weight, torch.cat([common.bias, self.cluster_bias]), 0), *tails]
 
     def forward(self, features: Tensor, targets: Tensor) -> Tensor:
-        """[tokens, size], [tokens] → [tokens]"""
-        device = features.device.type
-        inputs = [features, self.weight, self.bias]
-        if torch.is_autocast_enabled(device):
-            inputs = [tensor.to(torch.get_autocast_dtype(device)) for tensor in inputs]
-        with torch.autocast(device, enabled=False):
-            log_probs: Tensor = _TargetLogProb.apply(*inputs, targets)
-        return log_probs
+        """The targets' log-probabilities: [tokens, size], [tokens] → [tokens]"""
+        return self._sum_over_levels(target_log_prob, features, targets)
 
     def margin(self, features: Tensor, targets: Tensor) -> Tensor:
         """How far each target's score lies above the mean score. Label smoothing by ε adds ε times
         this to the loss, so it needs no pass over the vocabulary.
         """
-        weights = nn.functional.embedding(targets, self.weight) - self.weight.mean(0)
-        return (features * weights).sum(-1) + self.bias[targets] - self.bias.mean()
+        return self._sum_over_levels(target_margin, features, targets)
+
+    def _sum_over_levels(self, measure: Callable, features: Tensor, targets: Tensor) -> Tensor:
+        head, *tails = self.levels()
+        if not tails:
+            return measure(features, head.weight, head.bias, targets)
+        clusters = torch.bucketize(targets, targets.new_tensor(self.starts[1:]), right=True)
+        choices = torch.where(clusters > 0, clusters + self.sizes[0] - 1, targets)
+        common, *counts = clusters.bincount(minlength=len(self.sizes)).tolist()
+        rare = clusters.argsort(stable=True)[common:]
+        parts = features.index_select(0, rare).split(counts), targets[rare].split(counts)
+        within = [
+            measure(own, tail.weight, tail.bias, words - tail.first)
+            for tail, own, words in zip(tails, *parts, strict=True)
+        ]
+        total: Tensor = measure(features, head.weight, head.bias, choices)
+        return total.index_add(0, rare, torch.cat(within))
 
     def log_prob(self, features: Tensor) -> Tensor:
-        """[tokens, size] → [tokens, vocabulary]"""
-        return nn.functional.linear(features, self.weight, self.bias).log_softmax(-1)
-
-
-class AdaptiveSoftmax(nn.AdaptiveLogSoftmaxWithLoss):
-    """Rare words share clusters (Grave et al. 2017). Still normalised exactly, and cheaper."""
-
-    def forward(self, features: Tensor, targets: Tensor) -> Tensor:  # type: ignore[override]
-        with torch.autocast(features.device.type, enabled=False):
-            return super().forward(features.float(), targets).output
+        """Of every word: [..., size] → [..., vocabulary]"""
+        head, *tails = (level.log_probs(features) for level in self.levels())
+        common, *clusters = head.split([self.sizes[0], *[1] * len(tails)], -1)
+        return torch.cat([common, *map(torch.add, clusters, tails)], -1) if tails else head
 
 
 def previous_tokens(tokens: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -69,3 +70,5 @@ class Outcome:
     metrics: dict[str, float]
     predictions: dict[str, list[str]] = field(default_factory=dict)  # file ending → lines
     notes: dict[str, str] = field(default_factory=dict)  # shown under the tables
+    # [examples, numbers], whose column sums give the model's metric (see `dualsl.totals`).
+    statistics: np.ndarray | None = None

@@ -1,6 +1,7 @@
 """The settings that every experiment has. A task's `settings.Settings` adds its own."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Generic, Literal, Self, TypeVar
@@ -10,13 +11,17 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeFloat,
+    PlainSerializer,
     PositiveFloat,
     PositiveInt,
+    WrapValidator,
     model_validator,
 )
 
 from dualsl.files import OWN_DATA
 from dualsl.training.settings import Optimizer, Strict, Training
+
+DEFAULT_SWEEP = [0.1, 1.0, 10.0]
 
 ModelSettings = TypeVar("ModelSettings", bound=Strict)
 
@@ -34,8 +39,18 @@ def check_sweep(sweep: list[float]) -> list[float]:
     return sweep
 
 
-Sweep = Annotated[list[NonNegativeFloat], BeforeValidator(as_list), AfterValidator(check_sweep)]
-Extras = Annotated[list[Literal["cold_start", "mrt", "unpaired"]], BeforeValidator(as_list)]
+def scales_or_auto(value: Any, check_scales: Callable) -> Any:
+    return "auto" if str(as_list(value)).lower() == "['auto']" else check_scales(as_list(value))
+
+
+Sweep = Annotated[  # or "auto"
+    list[NonNegativeFloat],
+    AfterValidator(check_sweep),
+    WrapValidator(scales_or_auto),
+    PlainSerializer(lambda sweep: sweep),
+]
+Extra = Literal["cold_start", "mrt", "unpaired", "placebo", "plus", "true_marginals"]
+Extras = Annotated[list[Extra], BeforeValidator(as_list)]
 ColumnNames = (
     Annotated[list[Annotated[str, BeforeValidator(str)]], Field(min_length=2, max_length=2)] | None
 )
@@ -114,15 +129,28 @@ class Stage(Strict, Generic[ModelSettings]):
     optimizer: Optimizer
 
 
-class Dsl(Strict):
-    """Joint training. The control has the same settings, with λ = 0."""
-
-    lambda_xy: PositiveFloat
-    lambda_yx: PositiveFloat
+class Joint(Strict):
     training: Training
     primal_optimizer: Optimizer
     dual_optimizer: Optimizer
+
+
+class Dsl(Joint):
+    """The control has the same settings, with λ = 0."""
+
+    lambda_xy: PositiveFloat
+    lambda_yx: PositiveFloat
     test_curve: bool = False  # also measure the test set at each validation, for Figure 1b
+
+
+class Plus(Joint):
+    """The task's strongest use of duality, which its module `plus` has, and its own control."""
+
+    control_epochs: PositiveFloat  # what the control can do in the time that `plus` takes
+
+    def inference(self) -> dict[str, Any]:
+        """Changes to `evaluation` for the two arms' inference."""
+        return {}
 
 
 class Further(Strict):
@@ -137,6 +165,7 @@ class Further(Strict):
 class Experiment(Strict):
     learned_marginals: ClassVar[str]  # the sides with a marginal model; the others are labels
     headline: ClassVar[dict[str, str]]  # the metric by which each model is judged
+    knows_truth: ClassVar[bool] = False  # of its generated data, in its module `truth`
 
     task: str
     data: Corpus
@@ -148,7 +177,8 @@ class Experiment(Strict):
     dsl: Dsl
     cold_start: Training | None = None  # replaces dsl.training where a model starts untrained
     evaluation: Strict = Strict()
-    sweep: Sweep = [0.1, 1, 10]
+    plus: Plus | None = None
+    sweep: Sweep | None = None  # "auto" for users' own files, else DEFAULT_SWEEP
     extras: Extras = []
     start: dict[Literal["primal", "dual"], Path | None] = {}  # finished models, as the baselines
     unpaired_marginals: bool = True  # any unpaired text also trains the marginals
@@ -164,7 +194,14 @@ class Experiment(Strict):
         return given | {"variants": whole}
 
     def can_run(self, extra: str) -> bool:
-        return getattr(self, extra, None) is not None
+        if extra == "true_marginals":
+            return self.knows_truth and self.data.corpus == "generated"
+        return extra == "placebo" or getattr(self, extra, None) is not None
+
+    def scales(self, given: list[float] | None) -> list[float] | None:
+        """The sweep, or None if it is to be found from the baselines."""
+        sweep = given or self.sweep or ("auto" if self.data.corpus == "files" else DEFAULT_SWEEP)
+        return None if isinstance(sweep, str) else sweep
 
     def label(self, local: Path | None) -> str:
         """What the data is called wherever its figures appear."""

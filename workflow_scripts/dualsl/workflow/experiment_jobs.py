@@ -9,9 +9,9 @@ from typing import Any
 from dualsl.tasks.lookup import module_name
 from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.config import Options
-from dualsl.workflow.experiment import Experiment, Further, Stage
+from dualsl.workflow.experiment import Experiment, Further, Plus, Stage
 from dualsl.workflow.fingerprint import fingerprint
-from dualsl.workflow.runs import METHODS, ROLES, Run, join, list_runs
+from dualsl.workflow.runs import METHODS, PLUS, ROLES, Run, join, list_runs
 from dualsl.workflow.sources import RawData
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.starts import read_starts
@@ -33,7 +33,7 @@ class ExperimentJobs:
         self.primals = experiment.variants or {"": experiment.primal}
         extras = experiment.extras if options.extras is None else options.extras
         possible: list[str] = list(filter(experiment.can_run, extras))
-        sweep = options.sweep or experiment.sweep
+        sweep = experiment.scales(options.sweep)
         self.runs = list(list_runs(list(self.primals), options.seeds, sweep, possible))
         self.starts = read_starts(name, experiment, results)
         for start in self.starts.values():  # the data takes its vocabularies
@@ -106,11 +106,24 @@ class ExperimentJobs:
         experiment = self.experiment
         needs = {"data": self.data, **self.marginals}
         limits = [self.joint_training(run).examples or 0 for run in self.runs]
-        settings = {
+        settings: dict[str, Any] = {
             "model": experiment.marginal.model.model_dump(mode="json"),
             "examples": max(limits) if all(limits) else None,
         }
-        return self.add("score/marginals", "score", ["marginals"], settings, needs)
+        settings["truth"] = experiment.can_run("true_marginals")
+        modules = ["marginals", "truth"] if settings["truth"] else ["marginals"]
+        return self.add("score/marginals", "score", modules, settings, needs)
+
+    @cached_property
+    def lambdas(self) -> list[float]:
+        return [self.experiment.dsl.lambda_xy, self.experiment.dsl.lambda_yx]
+
+    def ladder(self, variant: str) -> str:
+        """The job that finds an automatic sweep."""
+        baselines = {role: self.baseline(role, variant, min(self.options.seeds)) for role in ROLES}
+        settings = {"models": self.models(ROLES, variant), "lambdas": self.lambdas}
+        needs = {"data": self.data, "scores": self.scores, **baselines}
+        return self.add("score/" + join(variant, "sweep"), "sweep", ["models"], settings, needs)
 
     def joint_training(self, run: Run) -> Training:
         experiment = self.experiment
@@ -147,6 +160,16 @@ class ExperimentJobs:
             modules.append("marginals")
         return self.add(f"dual/{run.name}", "further", modules, settings, needs)
 
+    def plus(self, run: Run, plus: Plus) -> str:
+        training, partner = plus.training, run.arm == "plus"
+        if not partner:
+            training = training.model_copy(update={"epochs": plus.control_epochs})
+        settings, needs = self.both(run, training, [plus.primal_optimizer, plus.dual_optimizer])
+        unused = {*Plus.model_fields, *plus.inference()}
+        settings["own"] = plus.model_dump(mode="json", exclude=unused) | {"partner": partner}
+        settings["method"] = "plus"
+        return self.add(f"dual/{run.name}", "further", ["models", "plus"], settings, needs)
+
     def joint(self, run: Run) -> str:
         """A control or a DSL run. The two differ in nothing but λ."""
         dsl = self.experiment.dsl
@@ -156,15 +179,19 @@ class ExperimentJobs:
         settings["watched"] = ["valid", "test"] if in_figure else []
         if not run.lambda_scale:
             return self.add(f"dual/{run.name}", "train", ["models"], settings, needs)
-        settings["lambda_xy"] = dsl.lambda_xy * run.lambda_scale
-        settings["lambda_yx"] = dsl.lambda_yx * run.lambda_scale
+        settings |= {"lambdas": self.lambdas, "lambda_scale": run.lambda_scale}
+        settings |= {"placebo": run.arm == "placebo", "true_marginals": run.arm == "dsl_true"}
         needs["scores"] = self.scores
+        if run.on_ladder:
+            needs["ladder"] = self.ladder(run.variant)
         return self.add(f"dual/{run.name}", "dual", ["models"], settings, needs)
 
     def trained(self, run: Run) -> dict[str, str]:
         """The job that trains each of the run's models."""
         if run.arm == "baseline":
             jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
+        elif run.arm in PLUS and self.experiment.plus:
+            jobs = dict.fromkeys(ROLES, self.plus(run, self.experiment.plus))
         else:
             jobs = dict.fromkeys(
                 ROLES, self.further(run) if run.arm in METHODS else self.joint(run)
@@ -180,11 +207,18 @@ class ExperimentJobs:
             return f"{self.name}/{job}"
         needs, runs = {"data": self.data, "scores": self.scores}, {}
         for each in self.runs if together else [run]:
-            trained = self.trained(each)
+            trained = self.trained(each) | self.marginals
             needs |= {f"{each.name}/{role}": name for role, name in trained.items()}
-            runs[each.name] = {"seed": each.seed, "models": self.models(trained, each.variant)}
+            plus = self.experiment.plus
+            runs[each.name] = {
+                "arm": each.arm,
+                "seed": each.seed,
+                "models": self.models(trained, each.variant),
+                "inference": plus.inference() if plus and each.arm in PLUS else {},
+            }
         settings = {"runs": runs, "evaluation": self.experiment.evaluation.model_dump(mode="json")}
-        return self.add(job, "evaluate", ["models", "evaluate"], settings, needs)
+        modules = ["models", "marginals", "evaluate", "inference"]
+        return self.add(job, "evaluate", modules, settings | {"lambdas": self.lambdas}, needs)
 
     def models(self, roles: Iterable[str], variant: str) -> dict[str, dict]:
         return {role: self.stage(role, variant).model.model_dump(mode="json") for role in roles}
@@ -196,6 +230,7 @@ class ExperimentJobs:
             asdict(run)
             | {"name": run.name, "trained": self.trained(run), "evaluation": self.evaluation(run)}
             | {"models": self.models([*ROLES, *self.marginals], run.variant)}
+            | {"ladder": self.ladder(run.variant) if run.on_ladder else None}
             for run in self.runs
         ]
         return {

@@ -83,7 +83,7 @@ def seconds_left(jobs: list[JobState]) -> float | None:
     paces = {
         role: job.seconds / examples
         for job in jobs[1:]
-        if job.seconds and job.spec.step == "train" and len(work[job.spec.name]) == 1
+        if job.seconds is not None and job.spec.step == "train" and len(work[job.spec.name]) == 1
         for role, examples in work[job.spec.name].items()
     }
     if not paces:
@@ -93,4 +93,7 @@ def seconds_left(jobs: list[JobState]) -> float | None:
         usual = paces.get("primal", mean(paces.values()))
         return sum(paces.get(role, usual) * amount for role, amount in work[job.spec.name].items())
 
-    return sum((1 - job.share) * (job.seconds or expected(job)) for job in jobs[1:])
+    return sum(
+        (1 - job.share) * (expected(job) if job.seconds is None else job.seconds)
+        for job in jobs[1:]
+    )

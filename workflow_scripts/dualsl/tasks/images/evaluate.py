@@ -1,29 +1,33 @@
 """Error, bits per dimension overall and by class, and images drawn for each class."""
 
+from itertools import count
 from pathlib import Path
 
 import torch
 from PIL import Image
 from torch import Tensor
 
-from dualsl.tasks.classification import Classifier, evaluate_classifier, labels_of, recognised
+from dualsl.tasks.classification import Classifier, evaluate_labels, labels_of, recognised
 from dualsl.tasks.images import sampling
 from dualsl.tasks.images.marginals import ImageModel
 from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Model, Outcome
+from dualsl.training.model import Outcome
 
 SAMPLES_AT_ONCE = 250
 
 
-def evaluate(model: Model, split: Split, data: Dataset, settings: dict) -> Outcome:
+def evaluate(
+    model: Classifier | ImageModel, split: Split, data: Dataset, settings: dict
+) -> Outcome:
     if isinstance(model, Classifier):
-        return evaluate_classifier(model, split, data)
+        return evaluate_labels(model.classify(split), split, data)
     log_probs, labels = model.score(split), labels_of(split)
     metrics = {"bpd": model.summarise(log_probs, split)}
     for label in labels.unique().tolist():
         name = data.facts["classes"][label]
         metrics[f"bpd_{name}"] = model.summarise(log_probs[labels == label], split)
-    return Outcome(log_probs, metrics)
+    bits = -log_probs.numpy()[:, None] * model.bpd_a_nat
+    return Outcome(log_probs, metrics, statistics=bits)
 
 
 def sample(
@@ -35,7 +39,7 @@ def sample(
     """
     classes, side = len(data.facts["classes"]), data.facts["shape"][-1]
     labels = torch.arange(classes, device=data.device).repeat_interleave(settings["samples"])
-    images = draw(model, labels, data, seed)
+    images = draw(model, labels, data, seed * len(labels))
     sheet = images.unflatten(0, (classes, -1)).permute(0, 3, 1, 4, 2).reshape(classes * side, -1, 3)
     Image.fromarray(sheet.cpu().numpy()).save(f"{stem}.png")
     return recognised(judge, images, labels)
@@ -43,6 +47,6 @@ def sample(
 
 def draw(model: ImageModel, labels: Tensor, data: Dataset, seed: int) -> Tensor:
     """uint8 [labels, 3, side, side]"""
-    noise, side = torch.Generator().manual_seed(seed), data.facts["shape"][-1]
-    parts = labels.split(SAMPLES_AT_ONCE)
-    return torch.cat([sampling.sample(model.network, part, side, noise) for part in parts])
+    side, parts = data.facts["shape"][-1], labels.split(SAMPLES_AT_ONCE)
+    seeds = count(seed, SAMPLES_AT_ONCE)
+    return torch.cat([sampling.sample(model.network, part, side, next(seeds)) for part in parts])

@@ -19,6 +19,7 @@ from dualsl.tasks.images.layers import (
     ShiftedUpsampling,
     concat_elu,
 )
+from dualsl.training.dropout import dropout
 
 RESOLUTIONS = 3
 INPUT_CHANNELS = 4
@@ -61,7 +62,7 @@ class GatedBlock(nn.Module):
         hidden = self.first(activated)
         if self.link is not None:
             hidden = hidden + self.link(torch.cat(links, -1) if len(links) > 1 else links[0])
-        gates = self.second(F.dropout(concat_elu(hidden), self.dropout, self.training))
+        gates = self.second(dropout(concat_elu(hidden), self.dropout, self.training))
         if self.label_bias is not None and labels is not None:
             gates = gates + F.embedding(labels, self.label_bias).to(gates.dtype)
         return features + F.glu(gates)

@@ -17,17 +17,18 @@ from dualsl.tasks.images.cached_layers import (
 )
 from dualsl.tasks.images.layers import Pointwise, ShiftedConvolution, ShiftedUpsampling
 from dualsl.tasks.images.pixelcnn import INPUT_CHANNELS, PixelCNN, check_side, encode
+from dualsl.tasks.noise import noise_by_row
 
 
-def sample(model: PixelCNN, labels: Tensor, side: int, generator: torch.Generator) -> Tensor:
+def sample(model: PixelCNN, labels: Tensor, side: int, seed: int) -> Tensor:
     """One uint8 image for each of `labels` [N]: [N, 3, side, side], on the model's device.
 
-    The noise depends only on the generator, N and the side, so two models can share it. A model
+    The noise depends only on the seed and the side, so two models can share it. A model
     without classes takes only N from the labels. Dropout is off, and the model is left as it was.
     """
-    shape = (side, side, len(labels), logistic_mixture.NOISE_PER_PIXEL)
+    shape = (side, side, logistic_mixture.NOISE_PER_PIXEL)
     device = next(model.parameters()).device
-    noise = torch.rand(shape, generator=generator, device=generator.device).to(device)
+    noise = noise_by_row(len(labels), shape, seed).permute(1, 2, 0, 3).contiguous().to(device)
     return fill_in(
         model,
         labels.to(device),

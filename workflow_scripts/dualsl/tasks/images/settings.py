@@ -58,6 +58,7 @@ class Settings(Experiment):
     dual: Stage[PixelCNN]
     judge: Stage[ResNet]
     variants: dict[str, Stage[ResNet]] = {}
+    plus: None = None
     evaluation: Evaluation = Evaluation()
 
     def label(self, local: Path | None) -> str:

@@ -10,6 +10,7 @@ from dualsl.text.embedding import Embedding
 from dualsl.text.recurrent import run_recurrent
 from dualsl.text.vocabulary import PAD
 from dualsl.training.dataset import Batch
+from dualsl.training.dropout import Dropout
 
 
 def inverse_square_length(batch: Batch) -> Tensor:
@@ -31,9 +32,9 @@ class ReviewClassifier(Classifier):
         super().__init__()
         self.pooling = pooling
         self.embedding = Embedding(words, embedding)
-        self.embedding_dropout = nn.Dropout(embedding_dropout)
+        self.embedding_dropout = Dropout(embedding_dropout)
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
-        self.read_out = nn.Sequential(nn.Dropout(state_dropout), nn.Linear(hidden, classes))
+        self.read_out = nn.Sequential(Dropout(state_dropout), nn.Linear(hidden, classes))
 
     def logits(self, x: Tensor) -> Tensor:
         states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))

@@ -7,7 +7,15 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from dualsl.text.settings import LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
-from dualsl.workflow.experiment import ColumnNames, Corpus, Experiment, Source, SplitFiles, Stage
+from dualsl.workflow.experiment import (
+    ColumnNames,
+    Corpus,
+    Experiment,
+    Plus,
+    Source,
+    SplitFiles,
+    Stage,
+)
 
 ARCHIVE = Source(
     Path("imdb/aclImdb_v1.tar.gz"),
@@ -40,6 +48,11 @@ class Classifier(Strict):
     state_dropout: Fraction = 0.0
 
 
+class Contrast(Plus):
+    contrast: PositiveFloat = 0.5  # the weight of the generator's loss as a classifier
+    sharpness: PositiveFloat = 2.0  # times its log-odds, over the root of the text's length
+
+
 class Evaluation(Strict):
     samples: Annotated[int, Field(ge=1, le=2000)] = 500  # reviews written for each label
     length: Annotated[int, Field(ge=1, le=2000)] = 100  # their most tokens
@@ -48,6 +61,7 @@ class Evaluation(Strict):
 
 class Settings(Experiment):
     learned_marginals = "x"
+    knows_truth = True
     headline = {"primal": "error", "dual": "perplexity"}
 
     data: Data
@@ -56,6 +70,7 @@ class Settings(Experiment):
     dual: Stage[LanguageModel]
     judge: Stage[Classifier]
     variants: dict[str, Stage[Classifier]] = {}
+    plus: Contrast | None = None
     evaluation: Evaluation = Evaluation()
 
     def label(self, local: Path | None) -> str:

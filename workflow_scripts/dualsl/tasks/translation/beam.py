@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dualsl.tasks.translation.network import EncoderDecoder, select
+from dualsl.text.next_words import best_continuations
 from dualsl.text.vocabulary import END, PAD
 
 
@@ -15,14 +16,14 @@ def length_limits(source: Tensor) -> Tensor:
 @torch.no_grad()
 def beam_search(
     decoder: EncoderDecoder, source: Tensor, width: int, limits: Tensor, keep: int = 1
-) -> Tensor:
-    """The best translations by log-probability over length, padded: [batch, keep, length].
+) -> tuple[Tensor, Tensor]:
+    """The best translations [batch, keep, length], and their log-probabilities over length.
 
     A hypothesis that ends keeps its place in the beam, which so narrows until all have ended.
     `limits` [batch] caps each translation's length, end mark included. No result depends on the
     other sentences in the batch.
     """
-    device = source.device
+    device, levels = source.device, decoder.output.levels()
     memory, state = decoder.encode(source)
     best = source.new_full((len(source), keep, int(limits.max())), PAD)
     best_scores = torch.full((len(source), keep), -torch.inf, device=device)
@@ -33,14 +34,11 @@ def beam_search(
     tokens = source.new_full((len(source), 1, 1), END)
     scores = torch.zeros(len(source), 1, device=device)
     for length in range(1, best.size(2) + 1):
-        log_probs, state = decoder.step(memory, state, tokens[..., -1])
-        log_probs[..., PAD] = -torch.inf
-        log_probs[limits == length, :, END + 1 :] = -torch.inf
-        words = log_probs.size(-1)
-        candidates = log_probs.float().add_(scores[..., None]).flatten(1)
-        scores, choices = candidates.topk(min(width, candidates.size(1)))
+        features, state = decoder.step(memory, state, tokens[..., -1])
+        scores, parents, chosen = best_continuations(
+            levels, features, scores, limits == length, width
+        )
         rows = torch.arange(len(active), device=device)[:, None]
-        parents, chosen = choices // words, choices % words
         tokens = torch.cat([tokens[rows, parents], chosen[..., None]], -1)
 
         ranks = torch.arange(scores.size(1), device=device)
@@ -63,4 +61,4 @@ def beam_search(
             memory = select(memory, hopeful)
             active, places, limits = active[hopeful], places[hopeful], limits[hopeful]
             tokens, scores = tokens[hopeful], scores[hopeful]
-    return best[..., : int((best != PAD).sum(-1).max())]
+    return best[..., : int((best != PAD).sum(-1).max())], best_scores

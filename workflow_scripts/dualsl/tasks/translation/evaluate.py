@@ -1,9 +1,10 @@
 """BLEU, sacreBLEU, length ratio and perplexity of a translator."""
 
+import torch
 from sacrebleu.metrics.bleu import BLEU
 
-from dualsl.tasks.translation.bleu import tokenised_bleu
-from dualsl.tasks.translation.models import Translator
+from dualsl.tasks.translation.bleu import bleu_statistics, tokenised_bleu
+from dualsl.tasks.translation.models import Translation, Translator
 from dualsl.text.softmax import perplexity
 from dualsl.text.words import UNSPACED_CHARACTER
 from dualsl.training.dataset import Dataset, Split
@@ -18,8 +19,16 @@ def sacrebleu_tokeniser(language: str, references: list[str]) -> str:
 
 
 def evaluate(model: Translator, split: Split, data: Dataset, settings: dict) -> Outcome:
+    outcome = measure(model, model.translate(split, settings["beam"], align=True), split)
+    outcome.log_probs = model.score(split)
+    tokens = int(split.side(model.target.side).lengths.sum())
+    outcome.metrics["perplexity"] = perplexity(outcome.log_probs, tokens)
+    return outcome
+
+
+def measure(model: Translator, translations: list[Translation], split: Split) -> Outcome:
+    """All that depends on the translations, so no log-probabilities."""
     target = model.target
-    translations = model.translate(split, settings["beam"], align=True)
     sources = map(model.source.split, model.source.references(split.name, "txt")[0])
     replaced = map(model.replace_unknown, translations, sources)
     lines = {
@@ -37,13 +46,12 @@ def evaluate(model: Translator, split: Split, data: Dataset, settings: dict) -> 
     sacrebleu = BLEU(target.ignore_case, force=True, tokenize=tokeniser)
     plain = sacrebleu.corpus_score(lines["txt"], raw)
 
-    log_probs = model.score(split)
     metrics = {
         "bleu": bleu.score,
         "bleu_unk_replaced": bleu_replaced.score,
         "sacrebleu": plain.score,
         "length_ratio": bleu.ratio,
-        "perplexity": perplexity(log_probs, int(split.side(target.side).lengths.sum())),
     }
     notes = {f"sacrebleu {target.side} {split.name}": str(sacrebleu.get_signature())}
-    return Outcome(log_probs, metrics, lines, notes)
+    statistics = bleu_statistics(lines["tok"], references, target.ignore_case)
+    return Outcome(torch.empty(0), metrics, lines, notes, statistics)

@@ -1,5 +1,6 @@
 """The primal model translates x to y, and the dual model y to x."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -23,6 +24,13 @@ AT_ONCE = {"cpu": (400, 16_000), "cuda": (3000, 120_000)}
 class Translation(NamedTuple):
     tokens: list[str]
     unknown: dict[int, int]  # the place of each UNK → that of the source word with most attention
+
+
+class Searched(NamedTuple):
+    rows: list[int]
+    source: Tensor
+    outputs: Tensor  # [batch, kept, length], the best first
+    merits: Tensor  # [batch, kept], log-probability over length
 
 
 class Translator(Model):
@@ -59,22 +67,28 @@ class Translator(Model):
         margins = sequence_log_prob(output.margin, features, target)
         return log_probs, self.label_smoothing * margins - log_probs
 
-    @torch.no_grad()
-    def translate(self, split: Split, beam: int, align: bool = False) -> list[Translation]:
-        """One for each example, in order. An empty source gives no tokens."""
+    def search(self, split: Split, beam: int, keep: int = 1) -> Iterator[Searched]:
         self.eval()
-        translations: dict[int, Translation] = {}
         size, tokens = (max(1, most // beam) for most in AT_ONCE[split.x.device.type])
         for batch in split.batches(self.source.side, size, tokens):
             source = self.pair(batch)[0]
-            outputs = beam_search(self.network, source, beam, length_limits(source))[:, 0]
-            unknown = self.align_unknown(source, outputs) if align else {}
-            for place, (row, output) in enumerate(
-                zip(batch.rows.tolist(), outputs.tolist(), strict=True)
-            ):
+            found = beam_search(self.network, source, beam, length_limits(source), keep)
+            yield Searched(batch.rows.tolist(), source, *found)
+
+    def translate(self, split: Split, beam: int, align: bool = False) -> list[Translation]:
+        """One for each example, in order. An empty source gives no tokens."""
+        return self.spell(self.search(split, beam), align)
+
+    @torch.no_grad()
+    def spell(self, batches: Iterable[Searched], align: bool) -> list[Translation]:
+        """Each example's first output, in the data's order."""
+        translations: dict[int, Translation] = {}
+        for rows, source, outputs, _ in batches:
+            unknown = self.align_unknown(source, outputs[:, 0]) if align else {}
+            for place, (row, output) in enumerate(zip(rows, outputs[:, 0].tolist(), strict=True)):
                 words = self.target.vocabulary.decode(output)
                 translations[row] = Translation(words, unknown.get(place, {}))
-        return [translations[row] for row in range(len(split))]
+        return [translations[row] for row in range(len(translations))]
 
     def align_unknown(self, source: Tensor, outputs: Tensor) -> dict[int, dict[int, int]]:
         """`Translation.unknown` by row. It names real words, never the end mark or padding."""

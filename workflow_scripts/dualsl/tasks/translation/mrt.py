@@ -7,10 +7,9 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
-from dualsl.tasks.translation.beam import length_limits
 from dualsl.tasks.translation.models import Translator
-from dualsl.tasks.translation.network import EncoderDecoder
-from dualsl.text.vocabulary import END, PAD, UNK
+from dualsl.tasks.translation.sampling import sample
+from dualsl.text.vocabulary import UNK
 from dualsl.training.dataset import Batch, Dataset, pad
 from dualsl.training.model import Model
 from dualsl.training.objectives import Objective
@@ -50,25 +49,6 @@ def risk(model: Translator, batch: Batch, samples: int, sharpness: float) -> Ten
     own = owners == torch.arange(len(source), device=source.device)[:, None]
     shares = (sharpness * log_probs).where(own, -torch.inf).softmax(1)
     return -(shares * log_probs.new_tensor(gains)).sum(1)
-
-
-@torch.no_grad()
-def sample(network: EncoderDecoder, source: Tensor, count: int) -> Tensor:
-    """Translations drawn from the model, padded: [batch, count, length]."""
-    limits = length_limits(source)[:, None]
-    memory, state = network.encode(source)
-    state = state.repeat_interleave(count, 1)
-    columns = [source.new_full((len(source), count), END)]
-    ended = torch.zeros_like(columns[0], dtype=torch.bool)
-    while not ended.all():
-        log_probs, state = network.step(memory, state, columns[-1])
-        log_probs[..., PAD] = -torch.inf
-        totals = log_probs.float().exp_().cumsum_(-1)
-        draws = (1 - torch.rand_like(totals[..., :1])) * totals[..., -1:]
-        words = torch.searchsorted(totals, draws)[..., 0].masked_fill(limits == len(columns), END)
-        columns.append(words.masked_fill(ended, PAD))
-        ended |= words == END
-    return torch.stack(columns[1:], -1)
 
 
 def sentence_bleu(hypotheses: Sequence[Sequence[int]], reference: Sequence[int]) -> list[float]:

@@ -19,7 +19,7 @@ class EncoderDecoder(nn.Module):
         raise NotImplementedError
 
     def step(self, memory: Any, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """[batch, beam] previous tokens → log-probabilities [batch, beam, words] and new state."""
+        """[batch, beam] previous tokens → features [batch, beam, size] and the new state."""
         raise NotImplementedError
 
     def attention(self, source: Tensor, target: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from dualsl.errors import UserError
 from dualsl.readers.lines import tidy
 from dualsl.tasks.translation.language import MAX_TOKENS, languages_of
-from dualsl.tasks.translation.models import Translator
+from dualsl.tasks.translation.models import Translation, Translator
 from dualsl.training.dataset import Dataset, Split
 
 
@@ -18,8 +18,14 @@ def encode(data: Dataset, side: str, line: str) -> list[int]:
 def predict(
     model: Translator, split: Split, lines: list[str], data: Dataset, settings: dict, seed: int
 ) -> list[str]:
-    translations = model.translate(split, settings["beam"], align=True)
-    replaced = map(
-        model.replace_unknown, translations, (model.source.split(tidy(line)) for line in lines)
-    )
-    return list(map(model.target.units.join, replaced))
+    return as_text(model, model.translate(split, settings["beam"], align=True), lines)
+
+
+def as_text(model: Translator, translations: list[Translation], lines: list[str]) -> list[str]:
+    """With UNK replaced, from the source `lines`."""
+    return [
+        model.target.units.join(
+            model.replace_unknown(each, model.source.split(tidy(line)) if each.unknown else [])
+        )
+        for each, line in zip(translations, lines, strict=True)
+    ]

@@ -1,5 +1,6 @@
 """RNNSearch (Bahdanau et al. 2015), with the two-GRU decoder that the paper builds on."""
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -9,15 +10,26 @@ from dualsl.tasks.translation.network import EncoderDecoder
 from dualsl.text.embedding import Embedding
 from dualsl.text.recurrent import run_recurrent
 from dualsl.text.softmax import Softmax, previous_tokens
+from dualsl.text.stepwise import gru_steps, repeated, run_side_by_side
 from dualsl.text.vocabulary import PAD
+from dualsl.training.dropout import Dropout
 
 
 class Memory(NamedTuple):
     """The encoded sources. All hypotheses of a sentence share its row."""
 
     states: Tensor  # [batch, source, 2 * hidden]
-    keys: Tensor  # [batch, 1, source, attention]
+    keys: Tensor  # [batch, 1, source, attention], doubled
     padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
+
+
+class Layers(NamedTuple):
+    """What one step of the decoder calls."""
+
+    word_cell: Callable[[Tensor, Tensor], Tensor]
+    query: Callable[[Tensor], Tensor]
+    gather: Callable[[Tensor], Tensor]  # attention → context
+    context_cell: Callable[[Tensor, Tensor], Tensor]
 
 
 class RNNSearch(EncoderDecoder):
@@ -30,11 +42,12 @@ class RNNSearch(EncoderDecoder):
         attention: int | None = None,
         dropout: float = 0.0,
         tied: bool = False,
+        cutoffs: Sequence[int] = (),
     ) -> None:
         super().__init__()
         context = 2 * hidden
         attention = attention or context
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.source_embedding = Embedding(source_words, embedding)
         self.forward_encoder = nn.GRU(embedding, hidden, batch_first=True)
         self.backward_encoder = nn.GRU(embedding, hidden, batch_first=True)
@@ -46,7 +59,7 @@ class RNNSearch(EncoderDecoder):
         self.word_cell = nn.GRUCell(embedding, hidden)
         self.context_cell = nn.GRUCell(context, hidden)
         self.read_out = nn.Linear(hidden + embedding + context, embedding)
-        self.output = Softmax(self.target_embedding, tied)
+        self.output = Softmax(self.target_embedding, tied, cutoffs)
         self._start_sharp()
 
     @torch.no_grad()
@@ -69,29 +82,62 @@ class RNNSearch(EncoderDecoder):
         mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
         rows = torch.arange(len(source), device=source.device)[:, None]
         words = self.dropout(self.source_embedding(source))
-        onward, _ = run_recurrent(self.forward_encoder, words)
-        backward, _ = run_recurrent(self.backward_encoder, words[rows, mirror])
-        states = torch.cat([onward, backward[rows, mirror]], -1) * real[..., None]
+        mirror = (mirror + source.size(1) * rows).flatten()
+
+        def mirrored(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, mirror).view(values.shape)
+
+        encoders, inputs = [self.forward_encoder, self.backward_encoder], [words, mirrored(words)]
+        if source.is_cuda:
+            onward, backward = (states for states, _ in map(run_recurrent, encoders, inputs))
+        else:
+            onward, backward = run_side_by_side(encoders, inputs)
+        states = torch.cat([onward, mirrored(backward)], -1) * real[..., None]
         first = torch.tanh(self.first_state(states.sum(1) / lengths))
-        keys = self.key(states)
+        keys = 2 * self.key(states)
         padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
         return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
 
-    def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, ...]:
+    def layers(self, memory: Memory) -> Layers:
+        return Layers(
+            self.word_cell, self.query, lambda weights: weights @ memory.states, self.context_cell
+        )
+
+    def layers_for_training(self, memory: Memory, steps: int) -> Layers:
+        """The same for a CPU, except that `word_cell` takes words that are already projected."""
+        rows, first, second = len(memory.states), self.word_cell, self.context_cell
+        project = repeated(second.weight_ih.T, second.bias_ih, steps, rows)
+        context_cell = gru_steps(second.weight_hh, second.bias_hh, steps, rows)
+        return Layers(
+            gru_steps(first.weight_hh, first.bias_hh, steps, rows),
+            repeated(self.query.weight.T, None, steps, rows),
+            repeated(memory.states, None, steps, 1),
+            lambda context, state: context_cell(project(context), state),
+        )
+
+    def advance(
+        self, layers: Layers, memory: Memory, state: Tensor, word: Tensor
+    ) -> tuple[Tensor, ...]:
         """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
         shape = state.shape
-        proposal = self.word_cell(word.flatten(0, 1), state.flatten(0, 1))
-        query = self.query(proposal).view(*shape[:2], 1, -1)
-        energies = self.energy((memory.keys + query).tanh_()).squeeze(-1) + memory.padding
-        weights = energies.softmax(-1)
-        context = weights @ memory.states
-        return self.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
+        proposal = layers.word_cell(word.flatten(0, 1), state.flatten(0, 1))
+        query = layers.query(proposal).view(*shape[:2], 1, -1)
+        # tanh(z) is 2σ(2z) − 1. That is faster, and the softmax cancels the constant.
+        halves = self.energy(memory.keys.add(query, alpha=2).sigmoid_()).squeeze(-1)
+        weights = memory.padding.add(halves, alpha=2).softmax(-1)
+        context = layers.gather(weights)
+        return layers.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
 
     def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
         """What `advance` gives for each of [batch, length, embedding], joined along the length."""
+        if words.is_cuda:
+            layers = self.layers(memory)
+        else:
+            layers = self.layers_for_training(memory, words.size(1))
+            words = nn.functional.linear(words, self.word_cell.weight_ih, self.word_cell.bias_ih)
         steps = []
         for word in words.split(1, dim=1):
-            steps.append(self.advance(memory, state, word))
+            steps.append(self.advance(layers, memory, state, word))
             state = steps[-1][0]
         return [torch.cat(column, 1) for column in zip(*steps, strict=True)]
 
@@ -106,8 +152,8 @@ class RNNSearch(EncoderDecoder):
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
         word = self.target_embedding(previous)
-        state, context, _ = self.advance(memory, state, word)
-        return self.output.log_prob(self.combine(state, word, context)), state
+        state, context, _ = self.advance(self.layers(memory), memory, state, word)
+        return self.combine(state, word, context), state
 
     def attention(self, source: Tensor, target: Tensor) -> Tensor:
         return self.unroll(*self.encode(source), self.target_embedding(previous_tokens(target)))[2]

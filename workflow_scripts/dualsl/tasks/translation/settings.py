@@ -14,13 +14,14 @@ from pydantic import (
 )
 
 from dualsl.tasks.translation import sources
-from dualsl.text.settings import LanguageModel, VocabularySize
+from dualsl.text.settings import Cutoffs, LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
 from dualsl.workflow.experiment import (
     ColumnNames,
     Corpus,
     Experiment,
     Further,
+    Plus,
     Source,
     Stage,
     check_name,
@@ -101,6 +102,7 @@ class Network(Strict):
     dropout: Fraction = 0.0
     label_smoothing: Fraction = 0.0
     tied: bool = False  # the softmax shares the target embedding's matrix
+    cutoffs: Cutoffs = ()
     valid_beam: Beam = 1  # for the BLEU that is measured during training
 
     @model_validator(mode="after")
@@ -128,12 +130,22 @@ class Unpaired(Further):
     policy_weight: NonNegativeFloat = 0.01  # of the first model's update, against the second's
 
 
+class BackTranslation(Plus):
+    sampled_share: Fraction = 0.5  # of the loss, for pairs whose source the partner sampled
+    control_noise: Fraction = 0.1  # the share of source words that the control replaces instead
+    beam: Beam = 12
+
+    def inference(self) -> dict[str, Any]:
+        return {"beam": self.beam}
+
+
 class Evaluation(Strict):
     beam: Beam = 12
 
 
 class Settings(Experiment):
     learned_marginals = "xy"
+    knows_truth = True
     headline = {"primal": "bleu", "dual": "bleu"}
 
     data: Data
@@ -144,6 +156,7 @@ class Settings(Experiment):
     variants: dict[str, Stage[Network]] = {}
     mrt: MinimumRisk | None = None
     unpaired: Unpaired | None = None
+    plus: BackTranslation | None = None
     evaluation: Evaluation = Evaluation()
 
     def label(self, local: Path | None) -> str:

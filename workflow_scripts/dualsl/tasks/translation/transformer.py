@@ -1,6 +1,6 @@
 """The Transformer (Vaswani et al. 2017), with layer normalisation before each block."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from dualsl.tasks.translation.network import EncoderDecoder
 from dualsl.text.embedding import Embedding
 from dualsl.text.softmax import Softmax, previous_tokens
 from dualsl.text.vocabulary import PAD
+from dualsl.training.dropout import Dropout
 
 Attend = Callable[[Tensor], Tensor]  # a block's projections → what its heads gather
 
@@ -28,7 +29,7 @@ class Block(nn.Module):
 
     def __init__(self, size: int, into: int, out: int, dropout: float) -> None:
         super().__init__()
-        self.norm, self.dropout = nn.LayerNorm(size), nn.Dropout(dropout)
+        self.norm, self.dropout = nn.LayerNorm(size), Dropout(dropout)
         self.into, self.out = nn.Linear(size, into), nn.Linear(out, size)
 
     def forward(self, states: Tensor, middle: Attend) -> Tensor:
@@ -47,6 +48,7 @@ class Transformer(EncoderDecoder):
         heads: int,
         dropout: float = 0.0,
         tied: bool = False,
+        cutoffs: Sequence[int] = (),
     ) -> None:
         super().__init__()
         self.size, self.layers, self.heads = embedding, layers, heads
@@ -54,7 +56,7 @@ class Transformer(EncoderDecoder):
         def blocks(into: int, out: int) -> nn.ModuleList:
             return nn.ModuleList(Block(embedding, into, out, dropout) for _ in range(layers))
 
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         self.source_embedding = Embedding(source_words, embedding)
         self.source_attention = blocks(3 * embedding, embedding)
         self.source_feed_forward = blocks(hidden, hidden)
@@ -65,7 +67,7 @@ class Transformer(EncoderDecoder):
         self.cross_attention = blocks(embedding, embedding)
         self.target_feed_forward = blocks(hidden, hidden)
         self.target_norm = nn.LayerNorm(embedding)
-        self.output = Softmax(self.target_embedding, tied)
+        self.output = Softmax(self.target_embedding, tied, cutoffs)
 
     def embed(self, embedding: Embedding, tokens: Tensor, positions: Tensor) -> Tensor:
         rates = 1e4 ** -torch.linspace(0, 1, self.size // 2, device=tokens.device)
@@ -141,7 +143,7 @@ class Transformer(EncoderDecoder):
             return self.attend(queries, keys, values).view(*previous.shape, -1)
 
         states = self.embed(self.target_embedding, previous, position)
-        return self.output.log_prob(self.decode(memory, states, look_back)), state
+        return self.decode(memory, states, look_back), state
 
     def attention(self, source: Tensor, target: Tensor) -> Tensor:
         """The mean over all layers and heads."""

@@ -51,7 +51,7 @@ def round_trip(
     """The two models' losses, each [sentences]."""
     beam, fluency = settings["beam"], settings["fluency"]
     first.eval()
-    middle = beam_search(first.network, sentences, beam, length_limits(sentences), keep=beam)
+    middle, _ = beam_search(first.network, sentences, beam, length_limits(sentences), keep=beam)
     first.train()
     middle = middle.flatten(0, 1)
     rows = torch.arange(len(sentences), device=sentences.device).repeat_interleave(beam)

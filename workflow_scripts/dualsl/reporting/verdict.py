@@ -1,0 +1,93 @@
+"""The answer to "does duality help?", and every arm against its control."""
+
+from collections.abc import Iterator
+
+from dualsl.metrics import METRICS, merit
+from dualsl.reporting.comparisons import model_label, style_of, summary
+from dualsl.reporting.gains import FEWEST_SEEDS, HELPS, HURTS, NO_EFFECT, TOO_FEW, Gain, estimate
+from dualsl.reporting.results import Results
+from dualsl.reporting.table import MISSING, Cell, Number, Table
+from dualsl.workflow.runs import ROLES, control_of
+
+SUBJECTS = {"dsl": "DSL", "plus": "The plus recipe"}
+PHRASES = {
+    HELPS: "{} helps",
+    HURTS: "{} hurts",
+    NO_EFFECT: "{} has no detectable effect",
+    TOO_FEW: "Too few seeds to tell whether {} helps",
+}
+INFERENCE = "dual_inference"
+
+
+def gain_of(results: Results, arm: str, role: str, with_inference: bool = False) -> Gain | None:
+    """On test data, over the arm's control or, with dual inference, over the arm without it."""
+    metric = results.about["headline"][role]
+    name = f"{metric}_{INFERENCE}" if with_inference else metric
+    theirs = results.values(arm if with_inference else control_of(arm), role, metric)
+    by_seed = merit(metric, 1) * (results.values(arm, role, name) - theirs).dropna()
+    if by_seed.empty:
+        return None
+    errors = results.values(arm, role, f"{name}_gain_se")
+    tried = results.where(arm=arm)["lambda_scale"].nunique() if arm == "dsl" else 1
+    return estimate(by_seed.tolist(), 0 if errors.empty else errors.iloc[0], tried)
+
+
+def interval(gain: Gain, metric: str) -> str:
+    if gain.margin is None:
+        return MISSING
+    style = "+z" + style_of(metric)
+    return f"[{gain.mean - gain.margin:{style}}, {gain.mean + gain.margin:{style}}]"
+
+
+def sentences(results: Results) -> Iterator[str]:
+    """One for each model, and one more if there is a `plus` arm."""
+    for arm in filter(results.arms.__contains__, SUBJECTS):
+        for role in ROLES:
+            metric, subject = results.about["headline"][role], SUBJECTS[arm]
+            start = f"{results.model_name(role)} ({results.name}, {results.facts['label']}):"
+            if not (gain := gain_of(results, arm, role)):
+                yield f"{start} {subject} diverged at every λ."
+                continue
+            phrase = PHRASES[gain.verdict].format(
+                subject.replace("The", "the") if gain.margin is None else subject
+            )
+            figure = f"gain over its control in {METRICS[metric]}: {gain.mean:+z{style_of(metric)}}"
+            if gain.margin is None:
+                doubt = f"it takes {FEWEST_SEEDS} seeds, and this has {len(results.seeds)}"
+            else:
+                doubt = f"95% interval {interval(gain, metric)}"
+            yield f"{start} {phrase} ({figure}; {doubt})."
+
+
+def arms(results: Results) -> Table:
+    rows: list[list[Cell]] = []
+    notes = [
+        results.data_note(),
+        "A positive gain is better. The interval covers seeds and test examples, paired, and"
+        " DSL's allows for the choice among λ. Dual inference is weighted on validation data.",
+    ]
+    for role in ROLES:
+        metric = results.about["headline"][role]
+        style = style_of(metric)
+        lines = [(arm, False) for arm in results.arms]
+        if not results.values("control", role, f"{metric}_{INFERENCE}").empty:
+            lines += [(arm, True) for arm in ("control", "dsl")]
+        for arm, with_inference in lines:
+            values = results.values(arm, role, metric + f"_{INFERENCE}" * with_inference)
+            cells: list[Cell] = [MISSING] * 4
+            if arm != "baseline" and (gain := gain_of(results, arm, role, with_inference)):
+                cells = [
+                    arm if with_inference else control_of(arm),
+                    Number(gain.mean, style=f"+z{style}"),
+                    interval(gain, metric),
+                    gain.verdict,
+                ]
+            name = arm + " with dual inference" * with_inference
+            rows.append([model_label(results, role), name, summary(values, style), *cells])
+        if results.values("control", role, f"{metric}_gain_se").empty:
+            notes.append(
+                f"{results.model_name(role)} gives no statistics for each example, so its interval"
+                " covers the seeds only."
+            )
+    header = ["Model", "Arm", "Test", "Against", "Gain", "95% interval", "Verdict"]
+    return Table(f"verdict_{results.name}", f"Every arm of {results.name}", header, rows, notes)

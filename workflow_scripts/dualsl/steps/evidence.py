@@ -1,0 +1,56 @@
+"""What a pair of models does on its training data, as evidence for the verdict."""
+
+import copy
+from collections.abc import Mapping
+
+import torch
+from torch import Tensor
+
+from dualsl.duality import gap
+from dualsl.training.dataset import Batch, Split
+from dualsl.training.model import Model
+from dualsl.workflow.runs import ROLES
+
+LOSS_EXAMPLES = 2000
+SHIFT_EXAMPLES = 500
+
+
+def training_loss(model: Model, train: Split) -> float:
+    """Nats an example, without dropout, on the first examples, which every arm trains on."""
+    return -model.score(train, LOSS_EXAMPLES).double().mean().item()
+
+
+@torch.no_grad()
+def weight_shifts(
+    models: Mapping[str, Model],
+    train: Split,
+    marginals: tuple[Tensor, Tensor],
+    lambdas: list[float],
+) -> dict[str, float]:
+    """By how many per cent these λ change the median example's weight in each model's gradient.
+
+    Dropout is on, as it is in training.
+    """
+    torch.manual_seed(0)
+    primal, dual = copies = [training_copy(models[role]) for role in ROLES]
+
+    def shifts(batch: Batch) -> Tensor:
+        log_px, log_py = (side[batch.rows.cpu()].to(batch.rows.device) for side in marginals)
+        sizes = gap(log_px, primal.log_prob(batch), log_py, dual.log_prob(batch)).abs()
+        return torch.stack(
+            [
+                200 * own * model.lambda_factor(batch) * sizes / model.loss_scale(batch)
+                for own, model in zip(lambdas, copies, strict=True)
+            ]
+        )
+
+    batches = train.batches(limit=min(SHIFT_EXAMPLES, len(marginals[0])))
+    medians = torch.cat(list(map(shifts, batches)), 1).median(1).values
+    return dict(zip(ROLES, medians.tolist(), strict=True))
+
+
+def training_copy(model: Model) -> Model:
+    """With buffers of its own, so that batch normalisation leaves the model as it was."""
+    shared = {id(each): each for each in model.parameters()}
+    shared |= {id(each): each for each in vars(model).values() if hasattr(each, "vocabulary")}
+    return copy.deepcopy(model, shared).train()

@@ -1,0 +1,38 @@
+"""How much of each gain the choice of test examples could explain, as rows of metrics.csv."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from safetensors.numpy import load_file
+
+from dualsl.reporting.gains import error_over_examples
+from dualsl.workflow.runs import control_of
+from dualsl.workflow.spec import Spec
+
+
+def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[dict[str, Any]]:
+    """`runs` are the selected ones. An error is of the mean over seeds, repeated for each."""
+    arms, statistics = defaultdict(list), defaultdict(list)
+    for run in runs:
+        arms[key := (run["variant"], run["arm"])].append(run)
+        stored = load_file(spec.input(run["evaluation"]) / f"{run['name']}.safetensors")
+        statistics[key].append({name: own for name, own in stored.items() if " test " in name})
+    for (variant, arm), seeds in arms.items():
+        for name in statistics[variant, arm][0]:
+            role, split, measure = name.split()
+            metric = experiment["headline"][role]
+            # Dual inference is held against the same arm without it.
+            control = control_of(arm) if measure == metric else arm
+            if (control, measure) == (arm, metric) or (variant, control) not in arms:
+                continue
+            both = zip(statistics[variant, arm], statistics[variant, control], strict=True)
+            pairs = [(ours[name], theirs[f"{role} {split} {metric}"]) for ours, theirs in both]
+            row = {
+                "experiment": experiment["name"],
+                "selected": True,
+                "model": role,
+                "split": split,
+            }
+            row |= {"metric": f"{measure}_gain_se", "value": error_over_examples(metric, pairs)}
+            yield from (run | row for run in seeds)

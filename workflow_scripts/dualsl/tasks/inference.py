@@ -1,0 +1,34 @@
+"""Dual inference: choosing among a model's candidates with its partner's help."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+from dualsl.training.dataset import Dataset, Split
+from dualsl.training.model import Model, Outcome
+
+Weights = dict[str, Any]  # chosen on validation data, and stored with a finished model
+# `dual` is the published rule. `plus` may use more, and `alone` all of that but the partner.
+Recipe = Literal["dual", "plus", "alone"]
+
+
+@dataclass
+class BaseInference:
+    """A task's `inference.Inference` fills this in, for one of its two models."""
+
+    roles: ClassVar[tuple[str, ...]]  # the models that have candidates to choose among
+
+    model: Callable[[str], Model]  # by role, marginals too
+    role: str
+    data: Dataset
+    settings: dict  # the experiment's `evaluation`
+
+    def choose(self, valid: Split, recipe: Recipe) -> Weights:
+        """`alpha`, the model's own weight, and whatever else the other methods need."""
+        raise NotImplementedError
+
+    def evaluate(self, split: Split, weights: Weights) -> Outcome:
+        raise NotImplementedError
+
+    def predict(self, split: Split, inputs: list, weights: Weights) -> list:
+        raise NotImplementedError

@@ -1,0 +1,80 @@
+"""Dual inference for a classifier: the generator weighs in on the labels that are close."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualsl.duality import dual_inference
+from dualsl.tasks.classification import evaluate_labels, labels_of, predicted_names
+from dualsl.tasks.inference import BaseInference, Recipe, Weights
+from dualsl.training.batching import cut_into_batches
+from dualsl.training.dataset import Batch, Split
+from dualsl.training.model import Outcome
+
+MOST_CANDIDATES = 3  # each costs a pass of the generator
+ALPHAS = [1.0, *(1 / (1 + torch.logspace(-4, 1.5, 56))).tolist()]
+TEMPERATURES = torch.logspace(-1, 1.5, 51)
+SPARE_REACH = 1.5
+
+
+class Inference(BaseInference):
+    """`reach` is by how many nats a label may trail the classifier's choice and be scored."""
+
+    roles = ("primal",)
+
+    def choose(self, valid: Split, recipe: Recipe) -> Weights:
+        """By the likelihood of the true labels, which is far less noisy than the error."""
+        if recipe == "alone":
+            return {"alpha": 1.0, "reach": 0.0}
+        own, labels = self.model("primal").classify(valid), labels_of(valid)  # type: ignore[operator]
+        opinion = self.second_opinion(valid, own, torch.inf)
+        usable = opinion[0].isfinite().gather(1, labels[:, None])[:, 0]
+        candidates = opinion[0][usable].isfinite().byte().topk(min(MOST_CANDIDATES, own.size(1)))[1]
+
+        def loss(alpha: float) -> float:
+            scores = combine(own, opinion, alpha)[usable]
+            leads = scores.gather(1, candidates) - scores.gather(1, labels[usable, None])
+            return (TEMPERATURES[:, None, None] * leads).logsumexp(2).sum(1).min().item()
+
+        alpha = min(ALPHAS, key=loss)
+        winners = combine(own, opinion, alpha).argmax(1, keepdim=True)
+        overturned = (own.amax(1) - own.gather(1, winners)[:, 0]).max().item()
+        return {"alpha": alpha, "reach": SPARE_REACH * overturned}
+
+    def evaluate(self, split: Split, weights: Weights) -> Outcome:
+        return evaluate_labels(self.scores(split, weights).log_softmax(1), split, self.data)
+
+    def predict(self, split: Split, inputs: list, weights: Weights) -> list[str]:
+        return predicted_names(self.scores(split, weights), self.data)
+
+    def scores(self, split: Split, weights: Weights) -> Tensor:
+        own: Tensor = self.model("primal").classify(split)  # type: ignore[operator]
+        return combine(own, self.second_opinion(split, own, weights["reach"]), weights["alpha"])
+
+    def second_opinion(self, split: Split, own: Tensor, reach: float) -> tuple[Tensor, Tensor]:
+        """log P(x|y) and log P(y) over the root of x's length, each [examples, classes].
+
+        The first is −inf for labels that are no candidates, and 0 for one without a rival.
+        """
+        best, labels = own.topk(min(MOST_CANDIDATES, own.size(1)))
+        close = best[:, :1] - best < reach
+        log_px_given_y = torch.full_like(own, -torch.inf).scatter_(1, labels[:, :1], 0)
+        rows, places = (close & (close.sum(1, keepdim=True) > 1)).nonzero(as_tuple=True)
+        if len(rows):
+            generator, asked = self.model("dual"), labels[rows, places]
+            found = generator.collect(generator.log_prob, relabelled(split, rows.numpy(), asked))
+            log_px_given_y[rows, asked] = found
+        scale = torch.tensor(split.x.lengths)[:, None].rsqrt()
+        return log_px_given_y * scale, torch.tensor(self.data.facts["class_prior"]).log() * scale
+
+
+def relabelled(split: Split, rows: np.ndarray, labels: Tensor) -> Iterator[Batch]:
+    for own in cut_into_batches(split.x.lengths[rows], np.arange(len(rows)), 100, 8192):
+        x = split.x.take(rows[own])
+        yield Batch(torch.from_numpy(own), x, labels[own].to(x.device))
+
+
+def combine(own: Tensor, opinion: tuple[Tensor, Tensor], alpha: float) -> Tensor:
+    return dual_inference(own, *opinion, alpha).where(opinion[0].isfinite(), -torch.inf)

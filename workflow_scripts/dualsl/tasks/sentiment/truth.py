@@ -1,0 +1,20 @@
+"""The exact log-probabilities of generated reviews."""
+
+import numpy as np
+
+from dualsl.tasks.sentiment.generated import log_likelihoods
+from dualsl.text.vocabulary import UNK, Vocabulary
+from dualsl.training.dataset import Dataset, Split
+
+
+def true_log_probs(data: Dataset, split: Split) -> np.ndarray | None:
+    """[pairs, 4], in the order of `gap`'s arguments. None if any word has been lost."""
+    rows, vocabulary = np.arange(len(split)), Vocabulary.load(data.folder, "x")
+    reviews = split.x.take(rows)
+    if data.facts["max_length"] or (reviews == UNK).any():
+        return None
+    likelihoods = np.array([log_likelihoods(vocabulary.decode(each)) for each in reviews.tolist()])
+    log_py = np.full(len(split), np.log(0.5))
+    log_px = np.logaddexp(*likelihoods.T) + log_py
+    log_px_given_y = likelihoods[rows, split.y.values]
+    return np.stack([log_px, log_px_given_y + log_py - log_px, log_py, log_px_given_y], 1)

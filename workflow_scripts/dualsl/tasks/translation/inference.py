@@ -1,0 +1,131 @@
+"""Dual inference for a translator: the beam is ranked again, by both models and the marginal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualsl.duality import dual_inference
+from dualsl.tasks.inference import BaseInference, Recipe, Weights
+from dualsl.tasks.translation.bleu import bleu_statistics
+from dualsl.tasks.translation.evaluate import measure
+from dualsl.tasks.translation.models import Searched, Translation, Translator
+from dualsl.tasks.translation.predict import as_text
+from dualsl.text.vocabulary import END, PAD
+from dualsl.totals import bleu_of
+from dualsl.training.dataset import Batch, Split
+from dualsl.training.model import Outcome
+
+RESAMPLES = 200
+# The values tried of alpha, of the marginal's weight beside the partner's, and of a token's bonus.
+ALPHAS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+PUBLISHED = (ALPHAS, (1,), (0,))
+PER_TOKEN = (ALPHAS, (0, 0.5, 1), (0, -0.4, -0.2, 0.2, 0.4))
+SUMMED = (ALPHAS, (0, 0.5, 1), (0, 0.25, 0.5, 0.75, 1, 1.5))
+
+
+class Scores(NamedTuple):
+    """Each [examples, beam]. `own` is −inf where the beam found too few translations."""
+
+    own: Tensor
+    partner: Tensor
+    marginal: Tensor
+    length: Tensor
+    source_length: Tensor
+
+    def best(self, weights: Weights) -> Tensor:
+        own, partner, marginal, length, source_length = self
+        if weights["per_token"]:
+            own, marginal = own / length, marginal / length
+            partner, length = partner / source_length, length / source_length
+        merits = dual_inference(own, partner, weights["marginal"] * marginal, weights["alpha"])
+        return (merits + weights["bonus"] * length).argmax(1)
+
+
+class Inference(BaseInference):
+    roles = ("primal", "dual")
+
+    @cached_property
+    def translator(self) -> Translator:
+        return self.model(self.role)  # type: ignore[return-value]
+
+    @cached_property
+    def searched(self) -> dict[str, list[tuple[Searched, Scores]]]:
+        """The candidates on which the weights were chosen."""
+        return {}
+
+    def choose(self, valid: Split, recipe: Recipe) -> Weights:
+        """BLEU is noisy, so the weights are the mean of the best ones over resampled sentences."""
+        fixed = {"beam": self.settings["beam"], "partner": recipe != "alone"}
+        self.searched[valid.name] = list(self.candidates(valid, fixed))
+        batches, parts = zip(*self.searched[valid.name], strict=True)
+        order = np.argsort([row for batch in batches for row in batch.rows])
+        scores = Scores(*(torch.cat(column)[order] for column in zip(*parts, strict=True)))
+        statistics = self.statistics(valid, batches)
+        examples = np.arange(len(valid))
+        counts = np.random.default_rng(0).poisson(size=(RESAMPLES, len(valid))).astype(float)
+
+        def picked(weights: Weights) -> np.ndarray:
+            return statistics[examples, scores.best(weights).numpy()]
+
+        def tuned(per_token: bool, grid: tuple) -> Weights:
+            def named(point: Iterable[float]) -> Weights:
+                names = ("alpha", "marginal", "bonus")
+                return fixed | {"per_token": per_token} | dict(zip(names, point, strict=True))
+
+            points = np.array(list(product(*grid)))
+            bleus = np.array([bleu_of(counts @ picked(named(point))) for point in points])
+            return named(points[bleus.argmax(0)].mean(0).round(3).tolist())
+
+        if recipe == "dual":
+            return tuned(True, PUBLISHED)
+        options = tuned(True, PER_TOKEN), tuned(False, SUMMED)
+        return max(options, key=lambda weights: float(bleu_of(picked(weights).sum(0))))
+
+    def statistics(self, split: Split, batches: Sequence[Searched]) -> np.ndarray:
+        """BLEU's, of every candidate: [examples, beam, 10]"""
+        target, by_place = self.translator.target, []
+        references = target.references(split.name)
+        for place in range(batches[0].outputs.size(1)):
+            own = (each._replace(outputs=each.outputs[:, place:]) for each in batches)
+            lines = [target.for_bleu(each.tokens) for each in self.translator.spell(own, False)]
+            by_place.append(bleu_statistics(lines, references, target.ignore_case))
+        return np.stack(by_place, 1)
+
+    def evaluate(self, split: Split, weights: Weights) -> Outcome:
+        return measure(self.translator, self.translate(split, weights), split)
+
+    def predict(self, split: Split, inputs: list, weights: Weights) -> list[str]:
+        return as_text(self.translator, self.translate(split, weights), inputs)
+
+    def translate(self, split: Split, weights: Weights) -> list[Translation]:
+        chosen = (
+            batch._replace(
+                outputs=batch.outputs[range(len(batch.rows)), scores.best(weights), None]
+            )
+            for batch, scores in self.searched.get(split.name) or self.candidates(split, weights)
+        )
+        return self.translator.spell(chosen, align=True)
+
+    @torch.no_grad()
+    def candidates(self, split: Split, weights: Weights) -> Iterator[tuple[Searched, Scores]]:
+        partner: Translator = self.model("dual" if self.role == "primal" else "primal").eval()  # type: ignore[assignment]
+        marginal = self.model(f"marginal_{self.translator.target.side}").eval()
+        for batch in self.translator.search(split, weights["beam"], keep=weights["beam"]):
+            shape = batch.outputs.shape[:2]
+            outputs = batch.outputs.flatten(0, 1).clone()
+            outputs[:, 0].masked_fill_(outputs[:, 0] == PAD, END)
+            sources = batch.source.repeat_interleave(shape[1], 0)
+            lengths = (outputs != PAD).sum(1)
+            columns = (
+                batch.merits.flatten() * lengths,
+                partner.network.log_prob(outputs, sources) if weights["partner"] else 0 * lengths,
+                marginal.log_prob(Batch(lengths, outputs, outputs)),
+                lengths,
+                (sources != PAD).sum(1),
+            )
+            yield batch, Scores(*(column.float().view(shape).cpu() for column in columns))

@@ -1,0 +1,31 @@
+"""The exact log-probabilities of generated pairs."""
+
+import numpy as np
+
+from dualsl.tasks.translation.generated import LanguagePair
+from dualsl.tasks.translation.language import languages_of
+from dualsl.training.dataset import Dataset, Split
+
+
+def true_log_probs(data: Dataset, split: Split) -> np.ndarray | None:
+    """[pairs, 4], in the order of `gap`'s arguments. None unless the tokens are the known words."""
+    pair = LanguagePair("-".join(data.facts["languages"].values()))
+    sentences = []
+    for side, language in languages_of(data).items():
+        numbers = {word: number for number, word in enumerate(pair.spelling[side])}
+        rows = split.side(side).take(np.arange(len(split))).tolist()
+        spelt = [language.vocabulary.decode(row)[:-1] for row in rows]  # without the full stop
+        if not all(word in numbers for words in spelt for word in words):
+            return None
+        sentences.append([[numbers[word] for word in words] for words in spelt])
+    return np.array(
+        [
+            (
+                pair.log_marginal("x", x),
+                pair.log_conditional("y", y, x),
+                pair.log_marginal("y", y),
+                pair.log_conditional("x", x, y),
+            )
+            for x, y in zip(*sentences, strict=True)
+        ]
+    )
