@@ -9,7 +9,6 @@ are untrained and inputs random, so every beam runs to its length limit: the slo
 """
 
 import argparse
-import copy
 import statistics
 import tempfile
 import time
@@ -19,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from plain import PlainLearner, plain_model
 
 from dualsl import prepared
 from dualsl.duality import duality_loss
@@ -27,7 +26,6 @@ from dualsl.readers.lines import stream_lines
 from dualsl.readers.settings import read_yaml
 from dualsl.tasks.images.evaluate import draw
 from dualsl.tasks.lookup import task_module
-from dualsl.text.softmax import Softmax
 from dualsl.text.vocabulary import END, UNK, Vocabulary
 from dualsl.training.batching import BatchOrder
 from dualsl.training.building import build_model
@@ -36,30 +34,12 @@ from dualsl.training.devices import device_name, uses_bf16
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
-from dualsl.training.settings import Optimizer
 from dualsl.workflow.experiment import Experiment
 from dualsl.workflow.home import HOME
 
 ROUNDS, SECONDS_A_ROUND, WARM_UP_STEPS = 5, 5, 3
 NEWSTEST, SAMPLES = 3003, 100
 RANDOM = np.random.default_rng(0)
-
-
-class PlainSoftmax(nn.Module):
-    def __init__(self, fused: Softmax) -> None:
-        super().__init__()
-        self.weight, self.bias = fused.weight, fused.bias
-
-    def forward(self, features: Tensor, targets: Tensor) -> Tensor:
-        logits = nn.functional.linear(features, self.weight, self.bias)
-        return -nn.functional.cross_entropy(logits, targets, reduction="none")
-
-
-def plain_optimizer(model: nn.Module, settings: Optimizer) -> torch.optim.Optimizer:
-    shared = {"lr": settings.rate, "weight_decay": settings.weight_decay}
-    if settings.name == "sgd":
-        return torch.optim.SGD(model.parameters(), momentum=settings.momentum, **shared)
-    return torch.optim.AdamW(model.parameters(), betas=settings.betas, **shared)
 
 
 def write_inputs(folder: Path, experiment: Experiment, lengths: np.ndarray, side: int) -> None:
@@ -106,11 +86,8 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
             learner.step(0, 1)
         return len(rows)
 
-    primal, dual = plain = copy.deepcopy(list(models.values()))
-    for module in [module for model in plain for module in model.modules()]:
-        if isinstance(getattr(module, "output", None), Softmax):
-            module.output = PlainSoftmax(module.output)
-    plain_optimizers = list(map(plain_optimizer, plain, optimizers))
+    primal, dual = plain = list(map(plain_model, models.values()))
+    plain_learners = list(map(PlainLearner, plain, optimizers))
 
     def baseline() -> int:
         batch = split.take(orders[1].rows(next(steps[1])))
@@ -123,11 +100,8 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
         own = marginal[batch.rows]
         loss = (first + second).mean() + duality_loss(own, there, own, back, *weights)
         loss.backward()
-        for model, optimizer, settings in zip(plain, plain_optimizers, optimizers, strict=True):
-            if settings.clip:
-                nn.utils.clip_grad_norm_(model.parameters(), settings.clip)
-            optimizer.step()
-            optimizer.zero_grad()
+        for learner in plain_learners:
+            learner.step()
         loss.item()
         return len(batch.rows)
 

@@ -3,6 +3,7 @@
 import os
 import shlex
 
+from dualsl.workflow.home import MALLOC
 from dualsl.workflow.messages import NOTICES
 
 RESULTS = plan.results
@@ -16,9 +17,7 @@ ENVIRONMENT = {
     ),
     "CHECKPOINT_SECONDS": OPTIONS["checkpoint_seconds"],
     NOTICES: lifecycle.NOTICES,
-    # glibc would hand each step's activations back to the system, which slows the ResNet.
-    "MALLOC_TRIM_THRESHOLD_": 2**29,
-    "MALLOC_MMAP_THRESHOLD_": 2**25,
+    **MALLOC,
 }
 exports = shlex.join(f"{name}={value}" for name, value in ENVIRONMENT.items())
 shell.prefix("set -euo pipefail; export {exports}; ")

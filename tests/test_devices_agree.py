@@ -129,6 +129,7 @@ def test_every_task_resumes_even_on_another_device(tmp_path, monkeypatch, caplog
 
 def test_the_gpu_benchmark_runs(monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["gpu.py", "--tiny"])
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
     runpy.run_path(str(ROOT / "benchmarks/gpu.py"), run_name="__main__")
     output = capsys.readouterr().out
     assert output.count("x the baseline") == 3 and "Beam 12" in output and "100 samples" in output

@@ -68,3 +68,13 @@ def test_lambda_zero_is_separate_training():
     models, batch, log_px, log_py = problem(weighted=True)
     joint = gradients(DualSupervised(log_px, log_py, 0.0, 0.0), models, batch)
     torch.testing.assert_close(joint, gradients(likelihood, models, batch), rtol=0, atol=0)
+
+
+def test_the_placebo_weighs_each_example_by_another_ones_gap():
+    models, batch, log_px, log_py = problem(weighted=False)
+    ours = gradients(DualSupervised(log_px, log_py, 0.3, 0.07, placebo=True), models, batch)
+    forward, backward = (each.log_prob(batch) for each in models.values())
+    gaps = (log_px[batch.rows] + forward - log_py[batch.rows] - backward).detach()
+    others = gaps[[5, 0, 1, 2, 3, 4]]
+    loss = (-(1 - 0.6 * others) * forward - (1 + 0.14 * others) * backward).mean()
+    torch.testing.assert_close(ours, torch.autograd.grad(loss, [m.scores for m in models.values()]))

@@ -21,7 +21,8 @@ pytestmark = pytest.mark.xdist_group("pipeline")
 
 KEY = ["experiment", "variant", "arm", "lambda_scale", "seed", "model", "split", "metric"]
 SHORT = {"dsl": FEW_STEPS, "data": {"generated": {"valid": 50, "test": 50}}}
-FURTHER = {"extras": ["mrt", "unpaired"], "mrt": FEW_STEPS, "unpaired": FEW_STEPS}
+FURTHER = {"extras": ["mrt", "unpaired", "plus", "true_marginals"]}
+FURTHER |= dict.fromkeys(["mrt", "unpaired", "plus"], FEW_STEPS)
 LABELLED = SHORT | {"cold_start": FEW_STEPS["training"], "evaluation": {"samples": 3}}
 
 
@@ -49,7 +50,7 @@ def test_one_row_a_key_and_one_lambda_an_experiment(metrics):
     assert list(metrics) == [*KEY[:4], "selected", *KEY[4:], "value"]
     assert not metrics.duplicated(KEY).any()
     assert np.isfinite(metrics["value"]).all()
-    assert set(metrics.loc[~metrics["selected"], "arm"]) == {"dsl"}
+    assert set(metrics.loc[~metrics["selected"], "arm"]) == {"dsl", "dsl_true"}
     chosen = metrics[metrics["selected"] & (metrics["arm"] == "dsl")]
     assert chosen.groupby(["experiment", "variant"])["lambda_scale"].nunique().tolist() == [1] * 4
 
@@ -67,6 +68,18 @@ def test_a_strong_penalty_narrows_the_gap(metrics):
     rows = metrics.query("experiment == 'en-de' and metric == 'duality' and split == 'test'")
     duality = rows[rows["arm"].isin(["control", "dsl"])].set_index("lambda_scale")["value"]
     assert duality[30] < duality[0]
+
+
+def test_the_true_distributions_have_no_gap_and_no_model_beats_them(results, metrics):
+    scores = load_file(results / "work/en-de/score/marginals/scores.safetensors")
+    assert scores["train.truth"] @ [1, 1, -1, -1] == pytest.approx(0, abs=1e-4)
+    arms = ("dsl", "dsl_true")
+    learned, true = (value(metrics, "en-de", arm, "primal", "kl") for arm in arms)
+    assert 0 < learned != true > 0
+
+
+def test_one_seed_is_too_few_to_tell(results):
+    assert (results / "report.html").read_text("utf-8").count("too few seeds to tell whether") == 10
 
 
 def test_anyone_can_score_the_predictions_again(results, metrics):

@@ -18,7 +18,7 @@ from PIL import Image
 import dualsl
 from dualsl.cli import sizing
 from dualsl.cli.main import main
-from dualsl.files import read_json, read_lines
+from dualsl.files import read_json, read_lines, write_json
 from dualsl.tasks.translation.corpus import generate
 from dualsl.workflow.experiment import merge
 from support import FEW_STEPS, read_metrics, run_in_process
@@ -141,6 +141,9 @@ def test_predict_gives_the_evaluated_output_line_for_line(enter):
         text = "\ufeff" + "\r\n".join([lines[0], " ", *lines[1:]])
         found = command("predict", "mine", "--arm", "dsl", *options, text=text)
         assert found == [expected[0], "", *expected[1:]]
+        reranked = Path(f"results/small/predictions/mine/dsl-seed1-{role}-test.dual_inference.txt")
+        options += ["--arm", "dsl", "--dual-inference"]
+        assert command("predict", "mine", *options, text="\n".join(lines)) == read_lines(reranked)
     assert command("predict", "mine") == []
 
 
@@ -288,6 +291,8 @@ def test_status_and_clean(projects, in_tmp_path):
     config = yaml.safe_load(Path("config.yaml").read_bytes())
     said = command("status")
     assert "mine: 11 done" in said and said[-1].startswith("Report: ")
+    for path in Path("results/small/work").rglob("provenance.json"):  # as on a very fast machine
+        write_json(path, read_json(path) | {"seconds": 0.0})
     said = command("status", "--config", "sweep=[1,2]", "mine={dual: {optimizer: {rate: 0.1}}}")
     assert "mine: 5 done, 6 stale, 2 to run" in said and said[-1].startswith("Time left: about")
 

@@ -4,6 +4,7 @@ import torch
 from dualsl.tasks.images.logistic_mixture import draw
 from dualsl.tasks.images.pixelcnn import PixelCNN
 from dualsl.tasks.images.sampling import fill_in, sample
+from dualsl.tasks.noise import noise_by_row
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 
@@ -14,10 +15,6 @@ def perturbed_model(blocks=1, classes=3):
     for parameter in model.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter)
     return model
-
-
-def seeded(seed):
-    return torch.Generator().manual_seed(seed)
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
@@ -41,20 +38,21 @@ def test_every_pixel_has_the_distribution_of_the_full_pass(blocks, side, classes
 
 def test_samples_equal_naive_sampling_on_the_same_noise():
     model, labels = perturbed_model().eval(), torch.arange(3)
-    noise = torch.rand(4, 4, 3, 4, generator=seeded(1))
+    noise = noise_by_row(3, (4, 4, 4), seed=1).permute(1, 2, 0, 3)
     images = torch.zeros(3, 3, 4, 4, dtype=torch.uint8)
     for row in range(4):
         for column in range(4):
             parameters = model(images, labels)[:, :, row, column].detach()
             images[:, :, row, column] = draw(parameters, noise[row, column])
-    assert torch.equal(sample(model, labels, 4, seeded(1)), images)
+    assert torch.equal(sample(model, labels, 4, seed=1), images)
 
 
-def test_sampling_depends_only_on_its_generator_and_leaves_the_model_alone():
+def test_sampling_depends_only_on_its_seed_and_leaves_the_model_alone():
     model, labels = perturbed_model(), torch.arange(3)
     global_state = torch.get_rng_state()
-    first, again, other = (sample(model, labels, 4, seeded(seed)) for seed in (1, 1, 2))
+    first, again, other = (sample(model, labels, 4, seed) for seed in (1, 1, 2))
     assert torch.equal(first, again)
+    assert torch.equal(first[1:], sample(model, labels[1:], 4, seed=2))
     assert not torch.equal(first, other)
     assert torch.equal(torch.get_rng_state(), global_state)
     assert all(module.training for module in model.modules())

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from dualsl.reporting.selection import mark_selected
+from dualsl.reporting.selection import mark_selected, rank_arms
 
 BLEU = {"primal": "bleu", "dual": "bleu"}
 LABELS = {"primal": "error", "dual": "perplexity"}
@@ -38,3 +38,13 @@ def test_a_lambda_that_diverged_on_any_seed_is_never_chosen():
     diverged = [(2, "valid", 50, 50), (2, "valid", None, None)]
     assert chosen([(1, "valid", 30, 30), *diverged], BLEU) == {1}
     assert chosen(diverged, BLEU) == set()
+
+
+def test_predict_never_gets_the_placebo_and_each_model_has_its_own_best_arm():
+    values = {"control": (10, 50), "plus": (9, 60), "placebo": (1, 1)}
+    rows = pd.DataFrame(
+        {"arm": arm, "model": model, "metric": metric, "value": value}
+        for arm, own in values.items()
+        for (model, metric), value in zip(LABELS.items(), own, strict=True)
+    ).assign(variant="", split="valid", selected=True)
+    assert [rank_arms(rows, LABELS, role)[0][1] for role in LABELS] == ["plus", "control"]

@@ -8,6 +8,7 @@ import torch
 from dualsl.tasks.translation.beam import beam_search
 from dualsl.tasks.translation.rnnsearch import RNNSearch
 from dualsl.tasks.translation.transformer import Transformer
+from dualsl.text.softmax import Softmax
 from dualsl.text.vocabulary import END, PAD
 
 
@@ -19,7 +20,8 @@ class Bigrams:
     """P(word | previous word), whatever the source."""
 
     def __init__(self, probs):
-        self.log_probs = torch.tensor(probs).log()
+        self.log_probs = torch.tensor(probs).clamp(min=1e-30).log()
+        self.output = Softmax(torch.nn.Embedding.from_pretrained(torch.eye(4)), tied=True)
 
     def encode(self, source):
         return NoMemory(source), source[:, :1]
@@ -29,7 +31,7 @@ class Bigrams:
 
 
 def search(decoder, source, width, limit):
-    best = beam_search(decoder, torch.tensor([source]), width, torch.tensor([limit]))[0, 0]
+    best = beam_search(decoder, torch.tensor([source]), width, torch.tensor([limit]))[0][0, 0]
     return best[best != PAD].tolist()
 
 
@@ -41,7 +43,9 @@ def test_a_longer_output_wins_after_length_normalisation():
 
 
 @pytest.mark.parametrize("seed", range(8))
-@pytest.mark.parametrize("build", [RNNSearch, partial(Transformer, layers=2, heads=3)])
+@pytest.mark.parametrize(
+    "build", [RNNSearch, partial(RNNSearch, cutoffs=[3]), partial(Transformer, layers=2, heads=3)]
+)
 def test_a_wide_beam_equals_exhaustive_search(build, seed):
     torch.manual_seed(seed)
     model = build(6, 5, 6, 6).eval().requires_grad_(False)
@@ -54,5 +58,7 @@ def test_a_wide_beam_equals_exhaustive_search(build, seed):
         return model.log_prob(torch.tensor([source]), torch.tensor([output])) / len(output)
 
     assert search(model, source, width=100, limit=4) == max(outputs, key=per_token)
-    three = beam_search(model, torch.tensor([source]), 100, torch.tensor([4]), keep=3)[0].tolist()
+    three = beam_search(model, torch.tensor([source]), 100, torch.tensor([4]), keep=3)[0][
+        0
+    ].tolist()
     assert [list(filter(None, each)) for each in three] == sorted(outputs, key=per_token)[:-4:-1]

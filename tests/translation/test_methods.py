@@ -69,7 +69,9 @@ def test_a_round_trip_by_the_formula(data):
     settings = {"beam": 2, "fluency": 0.3, "policy_weight": 0.1}
     policy, reconstruction = unpaired.round_trip(first, second, marginal, sentence, settings)
 
-    middles = beam_search(first.network, sentence, 2, length_limits(sentence), keep=2)[0].split(1)
+    middles = beam_search(first.network, sentence, 2, length_limits(sentence), keep=2)[0][0].split(
+        1
+    )
     assert not middles[0].equal(middles[1])
     there = [first.network.log_prob(sentence, middle) for middle in middles]
     back = [second.network.log_prob(middle, sentence) for middle in middles]

@@ -5,7 +5,7 @@ import torch
 from dualsl.tasks.translation import models
 from dualsl.tasks.translation.evaluate import evaluate
 from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.text.vocabulary import PAD, UNK
+from dualsl.text.vocabulary import END, PAD, UNK
 from support import TRANSFORMER, prepared_data, translation_data, translators
 
 
@@ -118,3 +118,25 @@ def test_bleu_takes_every_reference_and_ignores_case_only_where_asked(
     assert evaluate(model, data.splits["test"], data, {"beam": 1}).metrics["bleu"] == pytest.approx(
         expected
     )
+
+
+def test_the_stepwise_layers_equal_torchs_own_in_value_and_gradient(tmp_path):
+    data = translation_data(tmp_path)
+    model, batch = translators(data)["primal"].double(), data.splits["train"].take(np.arange(5))
+    found = []
+    for model.network.stepwise in (True, False):
+        log_probs = model.log_prob(batch)
+        weighted = log_probs @ torch.arange(-2, 3).double()
+        found.append((log_probs, torch.autograd.grad(weighted, list(model.parameters()))))
+    torch.testing.assert_close(*found)
+
+
+def test_attention_is_bahdanaus(tmp_path):
+    data = translation_data(tmp_path)
+    network, batch = translators(data)["primal"].network, data.splits["train"].take(np.arange(1))
+    memory, state = network.encode(batch.x)
+    query = network.query(
+        network.word_cell(network.target_embedding(torch.tensor([END])), state[0])
+    )
+    expected = network.energy((network.key(memory.states[0]) + query).tanh())[:, 0].softmax(0)
+    torch.testing.assert_close(network.attention(batch.x, batch.y)[0, 0], expected)

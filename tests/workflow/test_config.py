@@ -76,10 +76,12 @@ def test_the_control_differs_from_dsl_in_lambda_alone():
         ("sentiment/dual/cold_dual_control-seed1", "sentiment/dual/cold_dual_dsl-x1-seed1"),
     ]:
         control, dsl = specs[control], specs[dsl]
-        strengths = {name: dsl.settings[name] for name in ("lambda_xy", "lambda_yx")}
+        strengths = {name: dsl.settings[name] for name in ("lambdas", "lambda_scale")}
+        strengths |= {"placebo": False, "true_marginals": False}
         assert dsl.settings == control.settings | strengths
         assert dsl.needs == control.needs | {"scores": dsl.needs["scores"]}
-    assert specs["en-de/dual/dsl-x10-seed1"].settings["lambda_xy"] == pytest.approx(0.1)
+    settings = specs["en-de/dual/dsl-x10-seed1"].settings
+    assert (settings["lambdas"], settings["lambda_scale"]) == ([0.01, 0.01], 10)
 
 
 def test_any_experiment_can_start_cold():

@@ -27,6 +27,8 @@ def measures(results: Results, arm: str) -> Iterator[tuple[str, pd.Series, str]]
     for label, metric in (("Gap, mean", "gap_mean"), ("Gap, standard deviation", "gap_sd")):
         yield label, results.values(arm, "pair", metric), "z.2f"
     scale = next(iter(results.where(arm=arm, selected=True)["lambda_scale"]), 0)
+    if arm == "dsl_true":  # the shift is measured with the learned marginals
+        scale = 0
     for role in ROLES:
         name = results.model_name(role)
         train, test = (results.values(arm, role, "nll", split) for split in ("train", "test"))

@@ -9,12 +9,12 @@ from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
 from dualsl.workflow.runs import ROLES, control_of
 
-SUBJECTS = {"dsl": "DSL", "plus": "The plus recipe"}
+SUBJECTS = {"dsl": "DSL", "plus": "the plus recipe"}
 PHRASES = {
     HELPS: "{} helps",
     HURTS: "{} hurts",
     NO_EFFECT: "{} has no detectable effect",
-    TOO_FEW: "Too few seeds to tell whether {} helps",
+    TOO_FEW: "too few seeds to tell whether {} helps",
 }
 INFERENCE = "dual_inference"
 
@@ -48,15 +48,16 @@ def sentences(results: Results) -> Iterator[str]:
             if not (gain := gain_of(results, arm, role)):
                 yield f"{start} {subject} diverged at every λ."
                 continue
-            phrase = PHRASES[gain.verdict].format(
-                subject.replace("The", "the") if gain.margin is None else subject
+            size, way = (
+                f"{abs(gain.mean):{style_of(metric)}}",
+                "worse" if gain.mean < 0 else "better",
             )
-            figure = f"gain over its control in {METRICS[metric]}: {gain.mean:+z{style_of(metric)}}"
+            figure = f"{METRICS[metric]} is {size} {way} than the control's"
             if gain.margin is None:
-                doubt = f"it takes {FEWEST_SEEDS} seeds, and this has {len(results.seeds)}"
+                doubt = f"a verdict takes {FEWEST_SEEDS} seeds, not {len(results.seeds)}"
             else:
-                doubt = f"95% interval {interval(gain, metric)}"
-            yield f"{start} {phrase} ({figure}; {doubt})."
+                doubt = f"95% interval of the gain {interval(gain, metric)}"
+            yield f"{start} {PHRASES[gain.verdict].format(subject)} ({figure}; {doubt})."
 
 
 def arms(results: Results) -> Table:

@@ -125,7 +125,8 @@ def check_experiment(name: str, block: dict[str, Any]) -> Experiment:
             check_name(str(part))
     except ValueError as error:
         raise UserError(f"config: {error}") from None
-    check_extras(experiment.extras, {name: experiment})
+    # `quick` asks for true marginals, which must not stand in the way of other data.
+    check_extras(set(experiment.extras) - {"true_marginals"}, {name: experiment})
     return experiment
 
 

@@ -165,7 +165,6 @@ class Further(Strict):
 class Experiment(Strict):
     learned_marginals: ClassVar[str]  # the sides with a marginal model; the others are labels
     headline: ClassVar[dict[str, str]]  # the metric by which each model is judged
-    knows_truth: ClassVar[bool] = False  # of its generated data, in its module `truth`
 
     task: str
     data: Corpus
@@ -195,8 +194,12 @@ class Experiment(Strict):
 
     def can_run(self, extra: str) -> bool:
         if extra == "true_marginals":
-            return self.knows_truth and self.data.corpus == "generated"
+            return self.data.corpus == "generated" and self.knows_truth()
         return extra == "placebo" or getattr(self, extra, None) is not None
+
+    def knows_truth(self) -> bool:
+        """Whether the task's module `truth` can score the generated data as it is prepared."""
+        return False
 
     def scales(self, given: list[float] | None) -> list[float] | None:
         """The sweep, or None if it is to be found from the baselines."""

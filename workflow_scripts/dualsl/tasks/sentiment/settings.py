@@ -23,6 +23,7 @@ ARCHIVE = Source(
     "c40f74a18d3b61f90feba1e17730e0d38e8b97c05fde7008942e91923d1658fe",
     repackaged=True,
 )
+GENERATED_WORDS = 22  # with the marks
 EXTRACTED = ("imdb/aclImdb", "aclImdb", "imdb")  # where a folder of local copies may hold it
 
 
@@ -61,7 +62,6 @@ class Evaluation(Strict):
 
 class Settings(Experiment):
     learned_marginals = "x"
-    knows_truth = True
     headline = {"primal": "error", "dual": "perplexity"}
 
     data: Data
@@ -72,6 +72,10 @@ class Settings(Experiment):
     variants: dict[str, Stage[Classifier]] = {}
     plus: Contrast | None = None
     evaluation: Evaluation = Evaluation()
+
+    def knows_truth(self) -> bool:
+        data = self.data
+        return not data.max_length and data.min_count == 1 and data.vocabulary >= GENERATED_WORDS
 
     def label(self, local: Path | None) -> str:
         limit = self.data.max_length

@@ -113,7 +113,7 @@ class Inference(BaseInference):
 
     @torch.no_grad()
     def candidates(self, split: Split, weights: Weights) -> Iterator[tuple[Searched, Scores]]:
-        partner: Translator = self.model("dual" if self.role == "primal" else "primal").eval()  # type: ignore[assignment]
+        partner = "dual" if self.role == "primal" else "primal"
         marginal = self.model(f"marginal_{self.translator.target.side}").eval()
         for batch in self.translator.search(split, weights["beam"], keep=weights["beam"]):
             shape = batch.outputs.shape[:2]
@@ -121,10 +121,12 @@ class Inference(BaseInference):
             outputs[:, 0].masked_fill_(outputs[:, 0] == PAD, END)
             sources = batch.source.repeat_interleave(shape[1], 0)
             lengths = (outputs != PAD).sum(1)
+            sides = {self.translator.source.side: sources, self.translator.target.side: outputs}
+            pairs = Batch(torch.arange(len(outputs)), **sides)
             columns = (
                 batch.merits.flatten() * lengths,
-                partner.network.log_prob(outputs, sources) if weights["partner"] else 0 * lengths,
-                marginal.log_prob(Batch(lengths, outputs, outputs)),
+                self.model(partner).eval().log_prob(pairs) if weights["partner"] else 0 * lengths,
+                marginal.log_prob(pairs),
                 lengths,
                 (sources != PAD).sum(1),
             )

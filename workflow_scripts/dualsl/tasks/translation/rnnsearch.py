@@ -33,6 +33,8 @@ class Layers(NamedTuple):
 
 
 class RNNSearch(EncoderDecoder):
+    stepwise = True  # on a CPU, use `dualsl.text.stepwise` in place of torch's own GRUs
+
     def __init__(
         self,
         source_words: int,
@@ -88,7 +90,7 @@ class RNNSearch(EncoderDecoder):
             return values.flatten(0, 1).index_select(0, mirror).view(values.shape)
 
         encoders, inputs = [self.forward_encoder, self.backward_encoder], [words, mirrored(words)]
-        if source.is_cuda:
+        if source.is_cuda or not self.stepwise:
             onward, backward = (states for states, _ in map(run_recurrent, encoders, inputs))
         else:
             onward, backward = run_side_by_side(encoders, inputs)
@@ -130,7 +132,7 @@ class RNNSearch(EncoderDecoder):
 
     def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
         """What `advance` gives for each of [batch, length, embedding], joined along the length."""
-        if words.is_cuda:
+        if words.is_cuda or not self.stepwise:
             layers = self.layers(memory)
         else:
             layers = self.layers_for_training(memory, words.size(1))

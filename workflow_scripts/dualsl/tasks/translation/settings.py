@@ -28,6 +28,7 @@ from dualsl.workflow.experiment import (
 )
 
 Beam = Annotated[int, Field(ge=1, le=200)]
+GENERATED_WORDS = 20  # with the full stop and the marks
 RESERVED = ("train", "valid", "test", "samples", "selection", "unpaired")
 
 
@@ -145,7 +146,6 @@ class Evaluation(Strict):
 
 class Settings(Experiment):
     learned_marginals = "xy"
-    knows_truth = True
     headline = {"primal": "bleu", "dual": "bleu"}
 
     data: Data
@@ -158,6 +158,9 @@ class Settings(Experiment):
     unpaired: Unpaired | None = None
     plus: BackTranslation | None = None
     evaluation: Evaluation = Evaluation()
+
+    def knows_truth(self) -> bool:
+        return self.data.units == "words" and self.data.vocabulary >= GENERATED_WORDS
 
     def label(self, local: Path | None) -> str:
         files = self.data.files.splits() if self.data.files else {}

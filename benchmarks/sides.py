@@ -1,0 +1,185 @@
+"""Our side of each case, and the baselines that are made of our own models.
+
+python sides.py CASE SIZE DATA ours|baseline
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from plain import PlainLearner, plain_model
+from torch.utils.flop_counter import FlopCounterMode
+from turns import Turns
+from workloads import Workload, workload
+
+from dualsl.duality import duality_loss
+from dualsl.tasks.images import logistic_mixture, pixelcnn, resnet, sampling
+from dualsl.tasks.translation import models as translators
+from dualsl.text.vocabulary import END
+from dualsl.training.dataset import Sequences, Split
+from dualsl.training.devices import uses_bf16
+from dualsl.training.dual_objective import DualSupervised
+from dualsl.training.gradients import Gradients, Losses
+from dualsl.training.learner import Learner
+from dualsl.training.objectives import likelihood
+from dualsl.training.settings import Optimizer
+
+Turn = Callable[[], float]  # does some work, and says how much
+
+ADAM = Optimizer(rate=1e-4, clip=5)
+BEAM, FORCED_LENGTH = 12, 25
+BEAM_SENTENCES = {"small": 300, "paper": 8}
+TRAINED = Path("trained")  # where `time_to_bleu` leaves our model
+TRAINS = {
+    "rnn_train": ["primal"],
+    "transformer_train": ["primal"],
+    "resnet_train": ["primal"],
+    "pixelcnn_train": ["dual"],
+}
+
+
+def our_training(work: Workload, models: dict, dual: bool, amount: int) -> Turn:
+    split, batches = work.data.splits["train"], work.batches()
+    marginal = torch.zeros(len(split))
+    bf16, learners = (
+        uses_bf16(work.data.device, "auto"),
+        {r: Learner(m, ADAM) for r, m in models.items()},
+    )
+    if dual:
+        jobs = [(models, DualSupervised(marginal, marginal, 0.01, 0.01))]
+    else:
+        jobs = [({role: model}, likelihood) for role, model in models.items()]
+
+    def turn() -> float:
+        for own, objective in jobs:
+            gradients = Gradients(Losses(own, objective).train(), split, work.batch_size, 1, bf16)
+            for rows in batches:
+                gradients.accumulate(rows)
+                for role in own:
+                    learners[role].step(0, 1)
+        return amount
+
+    return turn
+
+
+def plain_training(work: Workload, models: dict, dual: bool, amount: int) -> Turn:
+    """fp32 and random batches. DSL runs both language models at every step, as public code does."""
+    split, batches = work.data.splits["train"], work.random_batches()
+    models = [plain_model(model).train() for model in models.values()]
+    learners = [PlainLearner(model, ADAM) for model in models]
+    marginals = [plain_model(work.model(f"marginal_{side}")).eval() for side in "xy" * dual]
+
+    def turn() -> float:
+        for rows in batches:
+            batch = split.take(rows)
+            log_probs, losses = zip(
+                *(each.log_prob_and_loss(batch) for each in models), strict=True
+            )
+            loss = sum(losses).mean()
+            if dual:
+                with torch.no_grad():
+                    log_px, log_py = (marginal.log_prob(batch) for marginal in marginals)
+                loss = loss + duality_loss(log_px, log_probs[0], log_py, log_probs[1])
+            loss.backward()
+            for learner in learners:
+                learner.step()
+        return amount
+
+    return turn
+
+
+def plain_resnet_logits(self, images: torch.Tensor) -> torch.Tensor:
+    """With each image cropped and mirrored by Pillow, and channels first."""
+    crops = []
+    for image in images:
+        padded = ImageOps.expand(Image.fromarray(image.permute(1, 2, 0).numpy()), self.padding)
+        left, top = np.random.randint(2 * self.padding + 1, size=2)
+        crop = padded.crop((left, top, left + 32, top + 32))
+        crop = ImageOps.mirror(crop) if np.random.rand() < 0.5 else crop
+        pixels = torch.tensor(np.asarray(crop)).permute(2, 0, 1).contiguous()
+        crops.append((pixels - resnet.PIXEL_MEAN) / resnet.PIXEL_SPREAD)
+    features = self.network.stem(torch.stack(crops)).relu()
+    for block in self.network.blocks:
+        residual = block.second(block.first(features).relu())
+        if block.new_channels:
+            padding = (0, 0, 0, 0, 0, block.new_channels)
+            features = torch.nn.functional.pad(features[:, :, ::2, ::2], padding)
+        features = (features + residual).relu()
+    return self.network.output(features.mean((2, 3)))
+
+
+def beam(work: Workload, size: str) -> Turn:
+    """At the paper's size the model is untrained, so both sides write a fixed number of tokens."""
+    model = work.model("primal", TRAINED if size == "small" else None)
+    if size != "small":
+        model.network.output.bias.data[END] = -1e4
+        translators.length_limits = lambda source: source.new_full((len(source),), FORCED_LENGTH)
+    test = work.data.splits["test"].x
+    head = Sequences(test.values, test.offsets[: BEAM_SENTENCES[size] + 1], test.device)
+    return lambda: len(model.translate(Split("test", head, head), BEAM))
+
+
+def draw_images(work: Workload, ours: bool) -> Turn:
+    """Each pixel costs a full pass the same, so the baseline draws one, and counts it as such."""
+    network, labels = work.model("dual").network.eval(), torch.arange(work.batch_size) % 10
+    images = torch.zeros(len(labels), 3, 32, 32, dtype=torch.uint8)
+
+    @torch.inference_mode()
+    def one_pixel() -> float:
+        logistic_mixture.draw(network(images, labels)[:, :, 0, 0], torch.rand(len(labels), 4))
+        return len(labels) / 32**2
+
+    return (lambda: len(sampling.sample(network, labels, 32, seed=1))) if ours else one_pixel
+
+
+def build(case: str, size: str, work: Workload, ours: bool) -> tuple[Turn, dict]:
+    if case == "beam":
+        return beam(work, size), {}
+    if case == "sampling":
+        return draw_images(work, ours), {}
+    models = {role: work.model(role) for role in TRAINS.get(case, ["primal", "dual"])}
+    amount = work.tokens("y" if work.experiment.task == "translation" else "x")
+    facts = {"parameters": sum(p.numel() for each in models.values() for p in each.parameters())}
+    if ours or case == "dsl_overhead":
+        return our_training(work, models, ours and case.startswith("dsl"), amount), facts
+    pixelcnn.dropout = torch.nn.functional.dropout
+    if case == "resnet_train":
+        type(models["primal"]).logits = plain_resnet_logits
+    return plain_training(work, models, case == "dsl_step", amount), facts
+
+
+def count_operations(turn: Turn) -> int:
+    """Those of matrix products and convolutions."""
+
+    def lstm(inputs, into, recall, *_, **__) -> int:
+        return 2 * inputs[0] * inputs[1] * (into.numel() + recall.numel())
+
+    aten = torch.ops.aten
+    formulas = {
+        aten.mkldnn_rnn_layer: lstm,
+        aten.mkldnn_rnn_layer_backward: lambda *shapes, **_: 2 * lstm(*shapes),
+        aten.addmm_: lambda _, left, right, **__: 2 * left.numel() * right[1],
+    }
+    with FlopCounterMode(display=False, custom_mapping=formulas) as counter:
+        turn()
+    return counter.get_total_flops()
+
+
+def main(case: str, size: str, local: str, side: str) -> None:
+    turns = Turns()
+    torch.set_flush_denormal(True)
+    turn, facts = build(case, size, workload(case, size, Path(local)), side == "ours")
+    turns.wait()  # the first turn only warms up
+    if side == "ours" and case != "sampling":
+        facts["operations"] = count_operations(turn)
+    else:
+        turn()
+    turns.done(1)
+    turns.serve(turn, **facts)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,91 @@
+"""From raw Multi30k to 33 BLEU on validation data, with a beam of 5.
+
+Each side trains for its own number of epochs, with a rate that decays to zero, and the clock counts
+preparation and training. A side that falls short is given one epoch more, and only its last run
+counts. eole gets our prepared tokens, and is charged the time that they took.
+"""
+
+import math
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from eole_peer import Eole
+from sides import BEAM, TRAINED
+from workloads import Workload
+
+from dualsl.files import read_json, read_lines
+from dualsl.tasks.translation.bleu import tokenised_bleu
+
+TARGET, VALID_BEAM, MOST_EPOCHS = 33, 5, 20
+FIRST_EPOCHS = {"ours": 3, "eole": 7}
+EOLE = Path("eole/trained")
+
+
+def seconds_of(folder: Path) -> float:
+    return read_json(folder / "provenance.json")["seconds"]
+
+
+def ours(work: Workload, epochs: int) -> tuple[float, float]:
+    changes = {"primal": {"training": {"epochs": epochs, "validations": 1}}}
+    folder = replace(work, changes=changes).run("baseline/primal-seed1")
+    shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
+    return seconds_of(folder), our_bleu(work, "valid", VALID_BEAM)
+
+
+def our_bleu(work: Workload, split: str, beam: int) -> float:
+    model = work.model("primal", TRAINED)
+    model.valid_beam = beam
+    return model.validate(work.data.splits[split])
+
+
+def theirs(eole: Eole, epochs: int) -> tuple[float, float]:
+    rows, optimizer = (
+        np.arange(len(eole.work.data.splits["train"])),
+        eole.work.stage("primal").optimizer,
+    )
+    batch_size = eole.work.stage("primal").training.batch_size
+    steps = epochs * math.ceil(len(rows) / batch_size)
+    trainer = eole.trainer(
+        rows,
+        steps + 1,
+        train_steps=steps,
+        batch_size=batch_size,
+        learning_rate=optimizer.rate * 1.5,
+        decay_method="cosine",
+        warmup_steps=optimizer.warmup,
+        weight_decay=optimizer.weight_decay,
+        adam_beta2=optimizer.betas[1],
+        save_checkpoint_steps=steps,
+    )
+    seconds = trainer.take_turn()["seconds"]
+    trainer.close()
+    return seconds, their_bleu(eole, "valid", VALID_BEAM)
+
+
+def their_bleu(eole: Eole, split: str, beam: int) -> float:
+    references = read_lines(eole.work.data.folder / f"{split}.y.tok.txt")
+    translator = eole.translator(split, len(references), beam)
+    translator.take_turn()
+    translator.close()
+    return tokenised_bleu(read_lines(eole.folder / "output"), [references]).score
+
+
+def compare(work: Workload, python: Path) -> dict:
+    eole, seconds, notes = Eole(python, work, EOLE), {}, []
+    for name, train, side in (("ours", ours, work), ("eole", theirs, eole)):
+        for epochs in range(FIRST_EPOCHS[name], MOST_EPOCHS + 1):
+            seconds[name], bleu = train(side, epochs)
+            print(
+                f"  {name}: {bleu:.2f} BLEU in {epochs} epochs, {seconds[name]:.0f} s", flush=True
+            )
+            if bleu >= TARGET:
+                break
+        seconds[name] += seconds_of(work.data.folder)
+        notes.append(f"{name} {bleu:.1f} BLEU in {epochs} epochs, {seconds[name]:.0f} s")
+    notes.append(
+        f"test BLEU at beam {BEAM}: {our_bleu(work, 'test', BEAM):.1f}"
+        f" and {their_bleu(eole, 'test', BEAM):.1f}"
+    )
+    return {"ratio": seconds["eole"] / seconds["ours"], "note": "; ".join(notes)}

@@ -1,0 +1,101 @@
+"""The data, models and batches of each case and size."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from dualsl.steps.__main__ import parse_arguments, run_job
+from dualsl.training.batching import cut_into_batches
+from dualsl.training.building import build_model
+from dualsl.training.dataset import Dataset
+from dualsl.training.model import Model
+from dualsl.workflow.config import load_config
+from dualsl.workflow.home import HOME
+from dualsl.workflow.plan import Plan, make_plan
+
+SAMPLE = {"corpus": "wmt_sample", "news_crawl": False}
+BASE = {"architecture": "transformer", "layers": 6, "heads": 8, "embedding": 512, "hidden": 2048}
+
+
+@dataclass
+class Workload:
+    preset: str
+    name: str
+    changes: dict
+    batch_size: int
+    steps: int  # in a turn
+    local: Path | None = None
+
+    def plan(self) -> Plan:
+        return make_plan(self.config)
+
+    @cached_property
+    def config(self):
+        settings = {"preset": self.preset, "experiments": [self.name], self.name: self.changes}
+        return load_config(HOME / "presets", [], settings | {"data": self.local, "extras": []})
+
+    @property
+    def experiment(self):
+        return self.config.experiments[self.name]
+
+    def run(self, job: str) -> Path:
+        """Does one job of the workflow, unless it is stored, and returns its folder."""
+        plan, name = self.plan(), f"{self.name}/{job}"
+        threads = f"--threads={torch.get_num_threads()}"
+        run_job(plan.specs[name], parse_arguments([str(plan.write_spec(name)), "--gpu=0", threads]))
+        return plan.specs[name].output
+
+    @cached_property
+    def data(self) -> Dataset:
+        folder = Path("results", self.preset, "work", self.name, "prepare/data")
+        return Dataset(folder, torch.device("cpu"))
+
+    def stage(self, role: str):
+        return getattr(self.experiment, role.partition("_")[0])
+
+    def model(self, role: str, trained: Path | None = None) -> Model:
+        settings = self.stage(role).model.model_dump()
+        model = build_model(self.experiment.task, role, settings, self.data, trained)
+        if not trained:
+            model.initialise(self.data.splits["train"].take(np.arange(8)))
+        return model
+
+    def batches(self) -> list[np.ndarray]:
+        """Length buckets of the training data, evenly spread from short to long."""
+        lengths = self.data.splits["train"].lengths("xy")
+        every = cut_into_batches(lengths, np.arange(len(lengths)), self.batch_size, None)
+        return [every[int((n + 0.5) / self.steps * len(every))] for n in range(self.steps)]
+
+    def random_batches(self) -> list[np.ndarray]:
+        """The same examples, unsorted."""
+        rows = np.random.default_rng(0).permutation(np.concatenate(self.batches()))
+        return np.array_split(rows, self.steps)
+
+    def tokens(self, side: str) -> int:
+        return int(
+            self.data.splits["train"].side(side).lengths[np.concatenate(self.batches())].sum()
+        )
+
+
+def workload(case: str, size: str, local: Path) -> Workload:
+    if case == "transformer_train":
+        base = {"data": SAMPLE, "primal": {"model": BASE | {"dropout": 0.1, "tied": True}}}
+        small, paper = ("en-de-transformer", {}, 80, 8), ("en-fr", base, 40, 1)
+    elif case == "review_train":
+        small, paper = ("sentiment", {}, 32, 4), ("sentiment", {}, 4, 3)
+    elif case == "resnet_train":
+        small, paper = ("images", {}, 64, 10), ("images", {}, 128, 2)
+    elif case == "pixelcnn_train":
+        small, paper = ("images", {}, 8, 10), ("images", {}, 2, 1)
+    elif case == "sampling":
+        small, paper = ("images", {}, 100, 1), ("images", {}, 8, 1)
+    elif case.startswith("dsl"):
+        small, paper = ("en-de", {}, 64, 8), ("en-fr", {"data": SAMPLE}, 16, 2)
+    else:
+        small, paper = ("en-de", {}, 80, 16), ("en-fr", {"data": SAMPLE}, 80, 1)
+    if size == "wmt50k":  # the small model, on longer sentences and eight times the words
+        return Workload("small", "en-de", {"data": SAMPLE | {"vocabulary": 50_000}}, 80, 2, local)
+    return Workload(size, *(small if size == "small" else paper), local)

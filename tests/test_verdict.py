@@ -1,0 +1,112 @@
+"""Three seeds with every arm of the verdict, from data to the report's first lines."""
+
+import contextlib
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from safetensors.numpy import load_file
+from scipy.stats import sem
+
+import dualsl
+from dualsl.files import read_json, read_lines
+from dualsl.tasks.sentiment.generated import generate, log_likelihoods
+from dualsl.tasks.sentiment.tokens import tokenise
+from support import FEW_STEPS, read_metrics, run_in_process
+
+pytestmark = pytest.mark.xdist_group("verdict")
+
+SETTINGS = {
+    "data": {"generated": {"train": 600, "valid": 100, "test": 200}},
+    "evaluation": {"samples": 2},
+    "sweep": "auto",
+    "extras": ["placebo", "plus"],
+    **dict.fromkeys(["primal", "dsl", "plus", "judge"], FEW_STEPS),
+}
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    with contextlib.chdir(folder := tmp_path_factory.mktemp("verdict")):
+        run_in_process(experiments=["sentiment"], seeds=[1, 2, 3], sentiment=SETTINGS)
+    return folder / "results/quick"
+
+
+@pytest.fixture(scope="module")
+def metrics(results):
+    return read_metrics(results.parents[1])
+
+
+def mistakes(results, arm, ending="txt"):
+    """[seeds, examples], in per cent."""
+    labels = np.array(["neg", "pos"])[np.load(results / "work/sentiment/prepare/data/test.y.npy")]
+    paths = sorted(results.glob(f"predictions/sentiment/{arm}-seed?-primal-test.{ending}"))
+    return 100.0 * (np.array([read_lines(path) for path in paths]) != labels)
+
+
+def test_the_report_opens_with_a_sentence_for_each_model(results):
+    page = (results / "report.html").read_text("utf-8")
+    opening = re.findall("<li>(.*)</li>", page[: page.index("<p")])
+    assert [line.split()[0] for line in opening] == ["Classifier", "Generator"] * 2
+    assert all(re.search("helps|hurts|no detectable effect", line) for line in opening)
+
+
+@pytest.mark.parametrize(
+    ("name", "ours", "theirs"),
+    [
+        ("plus", ["plus"], "plus_control"),
+        ("control with dual inference", ["control", "dual_inference.txt"], "control"),
+    ],
+)
+def test_a_gain_and_its_error_follow_from_the_predictions(results, metrics, name, ours, theirs):
+    gains = mistakes(results, theirs) - mistakes(results, *ours)
+    assert gains.any()
+    row = pd.read_csv(results / "tables/verdict_sentiment.csv").query("Arm == @name").iloc[0]
+    assert (row["Against"], float(row["Gain"])) == (theirs, pytest.approx(gains.mean(), abs=0.006))
+    metric = "error_dual_inference_gain_se" if ours[1:] else "error_gain_se"
+    errors = metrics[(metrics["arm"] == ours[0]) & (metrics["metric"] == metric)]["value"]
+    assert errors.tolist() == pytest.approx([sem(gains.mean(0))] * 3)
+
+
+def test_the_automatic_sweep_runs_from_a_small_shift_to_a_large_one(results, metrics):
+    scales = read_json(results / "work/sentiment/score/sweep/sweep.json")["scales"]
+    assert sorted(set(metrics.query("arm == 'dsl'")["lambda_scale"])) == scales and 1 in scales
+    shifts = metrics.query("arm == 'baseline' and seed == 1 and metric == 'weight_shift'")["value"]
+    assert scales[0] * shifts.max() < 6 and scales[-1] * shifts.min() > 250
+    chosen = metrics[metrics["selected"] & metrics["arm"].isin(["dsl", "placebo"])]
+    assert chosen["lambda_scale"].nunique() == 1 and chosen["arm"].nunique() == 2
+
+
+def test_finished_models_predict_what_was_reported(results):
+    reviews = [text for text, _ in generate(200, np.random.default_rng(2))]
+    for arm, wanted, ending in (
+        ("plus", None, "txt"),
+        ("plus", False, "alone.txt"),
+        ("control", None, "txt"),
+        ("control", True, "dual_inference.txt"),
+    ):
+        model = dualsl.load(results / f"models/sentiment/{arm}-seed1")
+        expected = read_lines(results / f"predictions/sentiment/{arm}-seed1-primal-test.{ending}")
+        assert model.predict(reviews, dual_inference=wanted) == expected
+    with pytest.raises(dualsl.UserError, match="no candidates"):
+        model.predict(["pos"], dual=True, dual_inference=True)
+
+
+def test_generated_text_does_not_depend_on_how_the_input_is_cut(results):
+    model = dualsl.load(results / "models/sentiment/baseline-seed1")
+    whole = model.predict(["pos", "", "pos", "neg"], dual=True)
+    assert whole[2:] == model.predict(["pos", "neg"], dual=True, seed=1) and whole[0] != whole[2]
+
+
+def test_the_truth_is_the_distribution_that_is_drawn_from(results, metrics):
+    reviews = pd.Series(generate(30_000, np.random.default_rng(5))).value_counts(normalize=True)
+    short = [(key, share) for key, share in reviews.items() if key[0].count(".") == 1]
+    for negated in (False, True):
+        own = [(key, share) for key, share in short if ("not" in key[0]) == negated]
+        expected = sum(np.exp(log_likelihoods(tokenise(text))[y]) / 2 for (text, y), _ in own)
+        assert sum(share for _, share in own) == pytest.approx(expected, rel=0.08)
+    truth = load_file(results / "work/sentiment/score/marginals/scores.safetensors")["test.truth"]
+    rows = metrics.query("arm == 'control' and seed == 1 and model == 'dual' and split == 'test'")
+    found = rows.set_index("metric")["value"]
+    assert 0 < found["kl"] == pytest.approx(found["nll"] + truth[:, 3].mean(), abs=1e-4)

@@ -1,0 +1,34 @@
+import pytest
+
+from dualsl.workflow.plan import make_plan
+from dualsl.workflow.runs import control_of
+from dualsl.workflow.sweep import ladder
+from support import configured
+
+
+@pytest.mark.parametrize(
+    ("shifts", "expected"),
+    [
+        ([10, 10], [0.2, 1, 7, 40]),
+        ([1, 2], [1, 7, 50, 400]),
+        ([0.001, 0.001], [1, 10_000, 70_000, 400_000]),
+        ([8000, 8000], [0.0003, 0.001, 0.009, 1]),
+    ],
+)
+def test_the_ladder_spans_weak_to_strong_and_holds_the_papers_lambda(shifts, expected):
+    assert ladder(shifts) == expected
+
+
+def test_it_is_the_default_for_users_files_only(tmp_path):
+    (tmp_path / "reviews.csv").touch()
+    own = {"corpus": "files", "files": {"train": str(tmp_path / "reviews.csv")}}
+    for data, automatic in (({"corpus": "generated"}, False), (own, True)):
+        config = configured(preset="small", experiments=["sentiment"], sentiment={"data": data})
+        assert ("sentiment/score/sweep" in make_plan(config).specs) == automatic
+    assert "en-de/dual/dsl-rung4-seed1" in make_plan(configured(sweep=["Auto"])).specs
+
+
+def test_each_arm_has_its_own_control():
+    expected = {"dsl": "control", "placebo": "control", "plus": "plus_control", "mrt": "baseline"}
+    expected |= {"cold_both_dsl": "cold_both_control", "unpaired_control": "unpaired"}
+    assert {arm: control_of(arm) for arm in expected} == expected
