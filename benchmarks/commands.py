@@ -1,0 +1,84 @@
+"""`dualsl predict` and `score` as whole processes, and a rerun of 500 jobs with nothing to do.
+
+    python benchmarks/commands.py MODEL_FOLDER X Y
+
+X and Y are aligned text files. Their first 10,000 lines are used.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import chdir
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import dualsl
+from dualsl.readers.lines import stream_lines
+from dualsl.workflow.home import HOME
+from dualsl.workflow.lifecycle import current_plan
+
+LINES, JOBS = 10_000, 500
+DUALSL = ("-m", "dualsl")
+
+
+def seconds(work: Callable, repeats: int = 1) -> float:
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
+def python(*words: str, lines: list[str] = ()) -> Callable:
+    options = {"input": "\n".join(lines), "text": True, "capture_output": True, "check": True}
+    return partial(subprocess.run, [sys.executable, *words], **options)
+
+
+def time_commands(folder: str, *files: str) -> None:
+    xs, ys = (list(islice(stream_lines(Path(file)), LINES)) for file in files)
+    pairs = [
+        "\t".join(side.replace("\t", " ") for side in pair) for pair in zip(xs, ys, strict=True)
+    ]
+    model = dualsl.load(folder)
+    model.score(xs[:1], ys[:1])  # loads the weights and tokenisers
+    importing = seconds(python("-c", "import torch"), repeats=3)
+    print(f"import torch: {importing:.2f} s")
+    for command, lines, inside in (
+        ("predict", xs, lambda: model.predict(xs)),
+        ("score", pairs, lambda: model.score(xs, ys)),
+    ):
+        one = seconds(python(*DUALSL, command, folder, lines=lines[:1]), repeats=3)
+        whole, own = seconds(python(*DUALSL, command, folder, lines=lines)), seconds(inside)
+        print(
+            f"{command}: one line {one - importing:+.2f} s; {len(lines):,} lines {whole:.1f} s,"
+            f" against {own:.1f} s in process"
+        )
+
+
+def time_rerun() -> None:
+    """Empty folders stand for the results, since such a run opens none of them."""
+    seeds = list(range(1, JOBS // 11 + 1))
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        Path("config.yaml").write_text(f"{{experiments: [en-fr], extras: [], seeds: {seeds}}}")
+        plan = current_plan(HOME, {})
+        for name, spec in plan.specs.items():
+            plan.write_spec(name)
+            spec.output.mkdir(parents=True)
+        for name in ("predictions", "models/en-fr", "tables", "figures"):
+            Path(plan.results, name).mkdir(parents=True)
+        for name in ("metrics.csv", "provenance.json", "report.html", "work/data-checked"):
+            Path(plan.results, name).touch()
+        python(*DUALSL, "run", "--touch", "--forceall")()
+        rerun = python(*DUALSL, "run")
+        if "Nothing to be done" not in rerun().stderr:
+            sys.exit("The rerun had work to do.")
+        print(f"a rerun of {len(plan.specs)} jobs, and as many specs: {seconds(rerun, 3):.1f} s")
+
+
+if __name__ == "__main__":
+    time_commands(*sys.argv[1:])
+    time_rerun()
