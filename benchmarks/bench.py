@@ -25,18 +25,18 @@ from dualsl.workflow.home import MALLOC
 SIDES = Path(__file__).with_name("sides.py").absolute()
 BOTH = ("small", "paper")
 CASES = {
-    "rnn_train": (*BOTH, "wmt50k"),
+    "rnn_train": (*BOTH, "unclustered", "wmt50k"),
     "transformer_train": BOTH,
     "time_to_bleu": ("small",),
     "beam": BOTH,
     "dsl_overhead": BOTH,
-    "dsl_step": BOTH,
+    "dsl_step": (*BOTH, "unclustered"),
     "resnet_train": BOTH,
     "pixelcnn_train": BOTH,
     "sampling": BOTH,
-    "review_train": BOTH,
+    "review_train": (*BOTH, "unclustered"),
 }
-TURNS = {"small": 5, "wmt50k": 3, "paper": 2}
+TURNS = {"small": 4, "unclustered": 3, "wmt50k": 3, "paper": 2}
 
 
 def matrix_product_rate() -> float:
@@ -107,6 +107,7 @@ def main() -> None:
     print(f"torch {torch.__version__}, {PRECISION}, {arguments.threads} thread(s)", end=", ")
     print(f"matrix products at {matrix_product_rate() / 1e9:.0f} GFLOP/s", flush=True)
 
+    circumstances = {"threads": arguments.threads, "precision": PRECISION}
     table = Path("../bench.csv")  # keeps the rows of cases that are not run now
     earlier = pd.read_csv(table).to_dict("records") if table.exists() else []
     rows = {(row["case"], row["size"]): row for row in earlier}
@@ -118,7 +119,7 @@ def main() -> None:
                 row = time_to_bleu.compare(work, python)
             else:
                 row = compare(case, size, work, python)
-            rows[case, size] = {"case": case, "size": size} | row
+            rows[case, size] = {"case": case, "size": size} | row | circumstances
             pd.DataFrame(rows.values()).to_csv(table, index=False, float_format="%.4g")
             print(f"{case} {size}: {row['ratio']:.2f}x", flush=True)
     print(pd.read_csv(table).fillna("").to_markdown(index=False))

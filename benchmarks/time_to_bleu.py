@@ -29,6 +29,7 @@ def seconds_of(folder: Path) -> float:
 
 def ours(work: Workload, epochs: int) -> tuple[float, float]:
     changes = {"primal": {"training": {"epochs": epochs, "validations": 1}}}
+    shutil.rmtree(Path("results", work.preset, "checkpoints"))  # or an old time would be restored
     folder = replace(work, changes=changes).run("baseline/primal-seed1")
     shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
     return seconds_of(folder), our_bleu(work, "valid", VALID_BEAM)
@@ -82,6 +83,8 @@ def compare(work: Workload, python: Path) -> dict:
             )
             if bleu >= TARGET:
                 break
+        else:
+            seconds[name] = math.nan
         seconds[name] += seconds_of(work.data.folder)
         notes.append(f"{name} {bleu:.1f} BLEU in {epochs} epochs, {seconds[name]:.0f} s")
     notes.append(

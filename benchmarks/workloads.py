@@ -98,4 +98,8 @@ def workload(case: str, size: str, local: Path) -> Workload:
         small, paper = ("en-de", {}, 80, 16), ("en-fr", {"data": SAMPLE}, 80, 1)
     if size == "wmt50k":  # the small model, on longer sentences and eight times the words
         return Workload("small", "en-de", {"data": SAMPLE | {"vocabulary": 50_000}}, 80, 2, local)
+    if size == "unclustered":  # the small models, with a full softmax
+        roles = ["dual"] if case == "review_train" else ["primal", "dual"]
+        changes = {role: {"model": {"cutoffs": []}} for role in [*roles, "marginal"]}
+        return Workload("small", small[0], changes, *small[2:], local)
     return Workload(size, *(small if size == "small" else paper), local)

@@ -33,7 +33,7 @@ preset: {preset}  # names the folder of results
 experiments: [mine]
 seeds: [1]  # a verdict needs [1, 2, 3], which takes three times as long
 sweep: auto  # four λ, from weak to strong, or multiples of the paper's: [0.1, 1, 10]
-extras: []  # placebo checks the verdict; plus, for text, trains the best models
+extras: []  # placebo checks the verdict; plus trains the best models, except for images
 threads: {threads}  # of each job
 
 mine:

@@ -120,7 +120,4 @@ def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> B
     changes = {
         name: {"warmup": min(own["warmup"], int(steps / 6))} for name, own in optimizers.items()
     }
-    if "control_epochs" in stage:
-        ratio = stage["control_epochs"] / stage["training"]["epochs"]
-        changes["control_epochs"] = round(ratio * training["epochs"], 2)
     return dict(merge(stage, changes), training=training)

@@ -13,7 +13,7 @@ SHOWN = ("baseline", "control", "dsl", "placebo", "dsl_true", "plus_control", "p
 NOTES = [
     "Weight shift: by how much the arm's λ moves the median training example's weight in the"
     " gradient, with dropout on. Losses are in nats an example, without dropout; the training loss"
-    " is of the first 2,000 examples. Appendix A argues that DSL narrows the difference."
+    " is of up to 2,000 examples. Appendix A argues that DSL narrows the difference."
 ]
 ARM_NOTES = {
     "placebo": "The placebo is DSL with each batch's gaps dealt to the wrong examples.",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
 import pandas as pd
@@ -86,6 +87,12 @@ class Results:
 
     def selected_scale(self) -> float | None:
         return next(iter(self.where(arm="dsl", selected=True)["lambda_scale"]), None)
+
+    def training_seconds(self, arm: str) -> float:
+        """The mean over seeds, for an arm without a λ."""
+        jobs = read_json(self.folder / "provenance.json")["jobs"]
+        runs = (join(self.variant, arm, f"seed{seed}") for seed in self.seeds)
+        return mean(jobs[f"{self.about['name']}/dual/{run}"]["seconds"] for run in runs)
 
     def prediction_file(self, arm: str, model: str, ending: str) -> Path:
         """Of the first seed."""

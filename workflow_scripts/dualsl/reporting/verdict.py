@@ -28,7 +28,7 @@ def gain_of(results: Results, arm: str, role: str, with_inference: bool = False)
     if by_seed.empty:
         return None
     errors = results.values(arm, role, f"{name}_gain_se")
-    tried = results.where(arm=arm)["lambda_scale"].nunique() if arm == "dsl" else 1
+    tried = results.where(arm=arm)["lambda_scale"].nunique() if not with_inference else 1
     return estimate(by_seed.tolist(), 0 if errors.empty else errors.iloc[0], tried)
 
 
@@ -65,7 +65,7 @@ def arms(results: Results) -> Table:
     notes = [
         results.data_note(),
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
-        " DSL's allows for the choice among λ. Dual inference is weighted on validation data.",
+        " allows for the choice among λ. Dual inference is weighted on validation data.",
     ]
     for role in ROLES:
         metric = results.about["headline"][role]
@@ -90,5 +90,12 @@ def arms(results: Results) -> Table:
                 f"{results.model_name(role)} gives no statistics for each example, so its interval"
                 " covers the seeds only."
             )
+    if "plus" in results.arms:
+        plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
+        notes.append(
+            f"plus trained for {plus:,.0f} s a seed, and plus_control for {control:,.0f} s."
+        )
+        if control < 0.9 * plus:
+            notes.append("For a fair comparison, raise plus.control_steps until the two are equal.")
     header = ["Model", "Arm", "Test", "Against", "Gain", "95% interval", "Verdict"]
     return Table(f"verdict_{results.name}", f"Every arm of {results.name}", header, rows, notes)

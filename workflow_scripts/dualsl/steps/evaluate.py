@@ -136,9 +136,10 @@ class Evaluation:
     def measure_training(self) -> None:
         spec, train = self.job.spec, self.data.splits["train"]
         models = {role: self.model(role) for role in ROLES}
-        shifts = weight_shifts(models, train, load_scores(spec, "train"), spec.settings["lambdas"])
+        marginals = load_scores(spec, "train")
+        shifts = weight_shifts(models, train, marginals, spec.settings["lambdas"])
         for role, model in models.items():
             self.measured[role, "train"] |= {
-                "nll": training_loss(model, train),
+                "nll": training_loss(model, train, marginals),
                 "weight_shift": shifts[role],
             }

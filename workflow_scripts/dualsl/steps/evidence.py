@@ -15,9 +15,14 @@ LOSS_EXAMPLES = 2000
 SHIFT_EXAMPLES = 500
 
 
-def training_loss(model: Model, train: Split) -> float:
-    """Nats an example, without dropout, on the first examples, which every arm trains on."""
-    return -model.score(train, LOSS_EXAMPLES).double().mean().item()
+def scored(marginals: tuple[Tensor, Tensor], most: int) -> int:
+    """How many examples to use. The marginals cover the first ones, which DSL trains on."""
+    return min(most, *map(len, marginals))
+
+
+def training_loss(model: Model, train: Split, marginals: tuple[Tensor, Tensor]) -> float:
+    """Nats an example, without dropout."""
+    return -model.score(train, scored(marginals, LOSS_EXAMPLES)).double().mean().item()
 
 
 @torch.no_grad()
@@ -44,7 +49,7 @@ def weight_shifts(
             ]
         )
 
-    batches = train.batches(limit=min(SHIFT_EXAMPLES, len(marginals[0])))
+    batches = train.batches(limit=scored(marginals, SHIFT_EXAMPLES))
     medians = torch.cat(list(map(shifts, batches)), 1).median(1).values
     return dict(zip(ROLES, medians.tolist(), strict=True))
 

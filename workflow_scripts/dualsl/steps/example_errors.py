@@ -24,10 +24,14 @@ def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[d
             metric = experiment["headline"][role]
             # Dual inference is held against the same arm without it.
             control = control_of(arm) if measure == metric else arm
-            if (control, measure) == (arm, metric) or (variant, control) not in arms:
+            theirs, their_name = (
+                statistics.get((variant, control), [{}]),
+                f"{role} {split} {metric}",
+            )
+            if (control, measure) == (arm, metric) or their_name not in theirs[0]:
                 continue
-            both = zip(statistics[variant, arm], statistics[variant, control], strict=True)
-            pairs = [(ours[name], theirs[f"{role} {split} {metric}"]) for ours, theirs in both]
+            both = zip(statistics[variant, arm], theirs, strict=True)
+            pairs = [(ours[name], other[their_name]) for ours, other in both]
             row = {
                 "experiment": experiment["name"],
                 "selected": True,

@@ -89,8 +89,8 @@ def check_extras(extras: Iterable[str], experiments: dict[str, Experiment]) -> N
         if not any(experiment.can_run(extra) for experiment in experiments.values()):
             raise UserError(
                 f"config: extras: there are no `{extra}` settings in {', '.join(experiments)}."
-                " They go under that key; only translation has mrt and unpaired, only text has"
-                " plus, and only generated text has true_marginals."
+                " They go under that key; only translation has mrt and unpaired, images have no"
+                " plus, and true_marginals needs generated text."
             )
 
 

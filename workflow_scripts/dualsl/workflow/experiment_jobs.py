@@ -161,9 +161,8 @@ class ExperimentJobs:
         return self.add(f"dual/{run.name}", "further", modules, settings, needs)
 
     def plus(self, run: Run, plus: Plus) -> str:
-        training, partner = plus.training, run.arm == "plus"
-        if not partner:
-            training = training.model_copy(update={"epochs": plus.control_epochs})
+        partner = run.arm == "plus"
+        training = plus.training if partner else plus.control_training()
         settings, needs = self.both(run, training, [plus.primal_optimizer, plus.dual_optimizer])
         unused = {*Plus.model_fields, *plus.inference()}
         settings["own"] = plus.model_dump(mode="json", exclude=unused) | {"partner": partner}

@@ -17,7 +17,7 @@ from dualsl.tasks.translation.models import Searched, Translation, Translator
 from dualsl.tasks.translation.predict import as_text
 from dualsl.text.vocabulary import END, PAD
 from dualsl.totals import bleu_of
-from dualsl.training.dataset import Batch, Split
+from dualsl.training.dataset import Sequences, Split
 from dualsl.training.model import Outcome
 
 RESAMPLES = 200
@@ -114,20 +114,24 @@ class Inference(BaseInference):
     @torch.no_grad()
     def candidates(self, split: Split, weights: Weights) -> Iterator[tuple[Searched, Scores]]:
         partner = "dual" if self.role == "primal" else "primal"
-        marginal = self.model(f"marginal_{self.translator.target.side}").eval()
+        sides = self.translator.source.side, self.translator.target.side
         for batch in self.translator.search(split, weights["beam"], keep=weights["beam"]):
             shape = batch.outputs.shape[:2]
-            outputs = batch.outputs.flatten(0, 1).clone()
-            outputs[:, 0].masked_fill_(outputs[:, 0] == PAD, END)
-            sources = batch.source.repeat_interleave(shape[1], 0)
-            lengths = (outputs != PAD).sum(1)
-            sides = {self.translator.source.side: sources, self.translator.target.side: outputs}
-            pairs = Batch(torch.arange(len(outputs)), **sides)
+            sources = [row for row in unpadded(batch.source) for _ in range(shape[1])]
+            outputs = unpadded(batch.outputs.flatten(0, 1))
+            source, target = (Sequences.of(rows, split.x.device) for rows in (sources, outputs))
+            pairs = Split("candidates", **dict(zip(sides, (source, target), strict=True)))
+            lengths = torch.tensor(target.lengths)
             columns = (
-                batch.merits.flatten() * lengths,
-                self.model(partner).eval().log_prob(pairs) if weights["partner"] else 0 * lengths,
-                marginal.log_prob(pairs),
+                batch.merits.flatten().cpu() * lengths,
+                self.model(partner).score(pairs) if weights["partner"] else 0 * lengths,
+                self.model(f"marginal_{sides[1]}").score(pairs),
                 lengths,
-                (sources != PAD).sum(1),
+                torch.tensor(source.lengths),
             )
-            yield batch, Scores(*(column.float().view(shape).cpu() for column in columns))
+            yield batch, Scores(*(column.float().view(shape) for column in columns))
+
+
+def unpadded(tokens: Tensor) -> list[list[int]]:
+    """A place in the beam that stayed empty becomes the end mark alone."""
+    return [[token for token in row if token != PAD] or [END] for row in tokens.tolist()]
