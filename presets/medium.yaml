@@ -33,7 +33,6 @@ en-de: &translation
     optimizer: {<<: *continued, rate: 0.0001}
   plus:
     training: {epochs: 3, batch_size: 80, validations: 6}
-    control_steps: 2
     primal_optimizer: &reheated {<<: *continued, rate: 0.00035}
     dual_optimizer: *reheated
   evaluation: {beam: 12}
@@ -71,7 +70,6 @@ sentiment:
   cold_start: {epochs: 14, batch_size: 64, batch_tokens: 32768, validations: 14}
   plus:
     training: {epochs: 2, batch_size: 64, batch_tokens: 32768, validations: 4}
-    control_steps: 1.7
     primal_optimizer: {rate: 0.0002, warmup: 30, clip: 1}
     dual_optimizer: {rate: 0.0005, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 300}

@@ -35,7 +35,7 @@ en-de: &translation
   unpaired:
     training: {epochs: 0.75, batch_size: 64}
     optimizer: *continued
-  plus: {training: {epochs: 1, batch_size: 64}, control_steps: 1.5, beam: 6,
+  plus: {training: {epochs: 1, batch_size: 64}, beam: 6,
          primal_optimizer: *continued, dual_optimizer: *continued}
   evaluation: {beam: 4}
 
@@ -72,7 +72,7 @@ sentiment:
     primal_optimizer: *continued
     dual_optimizer: *continued
   cold_start: {epochs: 4, batch_size: 64, validations: 2}
-  plus: {training: {epochs: 1, batch_size: 64}, control_steps: 1.7,
+  plus: {training: {epochs: 1, batch_size: 64},
          primal_optimizer: *continued, dual_optimizer: *continued}
   evaluation: {samples: 100, length: 30, temperature: 1}
 

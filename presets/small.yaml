@@ -30,8 +30,7 @@ en-de: &translation
     training: {epochs: 0.75, batch_size: 64, validations: 3}
     optimizer: {<<: *continued, rate: 0.0005}
   plus:
-    training: {epochs: 1.5, batch_size: 64}
-    control_steps: 1.333
+    training: {epochs: 2, batch_size: 64, validations: 2}
     primal_optimizer: &reheated {<<: *continued, rate: 0.002}
     dual_optimizer: *reheated
   evaluation: {beam: 5}
@@ -86,7 +85,6 @@ sentiment:
   cold_start: {epochs: 2, batch_size: 32, validations: 2}
   plus:
     training: {epochs: 1, batch_size: 32}
-    control_steps: 1.7
     primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 100}

@@ -103,18 +103,14 @@ def test_translations_are_ranked_by_the_published_rule(pair, alpha):
     assert ([each.tokens for each in primal.translate(split, 4)] == expected) == (alpha == 1)
 
 
-def test_plus_control_never_asks_the_partner(pair, monkeypatch):
+def test_plus_control_never_asks_the_partner(pair):
     data, models = pair
     chooser = inference.Inference((models | {"dual": None}).get, "primal", data, {"beam": 3})
     assert chooser.translate(data.splits["test"], chooser.choose(data.splits["valid"], "alone"))
 
-    batch = data.splits["train"].take(np.arange(8))
 
-    def primal_loss(partner):
-        torch.manual_seed(0)
-        settings = {"partner": partner, "sampled_share": 0.5, "control_noise": 0.1}
-        return plus.build_objective(settings, data, {})(models, batch)["primal"]
-
-    before = [primal_loss(False), primal_loss(True)]
-    torch.nn.init.normal_(models["dual"].network.output.bias, std=5)
-    assert before[0].equal(primal_loss(False)) and not before[1].equal(primal_loss(True))
+def test_noise_replaces_words_at_its_rate_and_leaves_the_marks():
+    source = torch.cat([torch.arange(3, 20_003).view(-1, 4), torch.tensor([[1, 0]] * 5000)], 1)
+    changed = plus.with_noise(source, 0.1) != source
+    assert changed.float().mean(0).tolist() == pytest.approx([0.1] * 4 + [0, 0], abs=0.02)
+    assert not changed[:, 4:].any()

@@ -32,3 +32,12 @@ def test_each_arm_has_its_own_control():
     expected = {"dsl": "control", "placebo": "control", "plus": "plus_control", "mrt": "baseline"}
     expected |= {"cold_both_dsl": "cold_both_control", "unpaired_control": "unpaired"}
     assert {arm: control_of(arm) for arm in expected} == expected
+
+
+def test_the_plus_control_never_trains_for_less():
+    longer = {"plus": {"training": {"epochs": 10, "max_steps": 100}}}
+    specs = make_plan(configured(extras=["plus"], sentiment=longer)).specs
+    training = specs["sentiment/dual/plus_control-seed1"].settings["training"]
+    assert (training["epochs"], training["max_steps"]) == (17, 170)
+    needs = specs["en-de/evaluate/all"].needs
+    assert needs["plus_control-seed1/primal"] == needs["plus-seed1/primal"]

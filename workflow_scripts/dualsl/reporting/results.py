@@ -88,11 +88,12 @@ class Results:
     def selected_scale(self) -> float | None:
         return next(iter(self.where(arm="dsl", selected=True)["lambda_scale"]), None)
 
-    def training_seconds(self, arm: str) -> float:
-        """The mean over seeds, for an arm without a λ."""
+    def training_seconds(self, arm: str) -> float | None:
+        """The mean over seeds, for an arm without a λ that has jobs of its own."""
         jobs = read_json(self.folder / "provenance.json")["jobs"]
         runs = (join(self.variant, arm, f"seed{seed}") for seed in self.seeds)
-        return mean(jobs[f"{self.about['name']}/dual/{run}"]["seconds"] for run in runs)
+        names = [f"{self.about['name']}/dual/{run}" for run in runs]
+        return mean(jobs[name]["seconds"] for name in names) if names[0] in jobs else None
 
     def prediction_file(self, arm: str, model: str, ending: str) -> Path:
         """Of the first seed."""

@@ -90,8 +90,8 @@ def arms(results: Results) -> Table:
                 f"{results.model_name(role)} gives no statistics for each example, so its interval"
                 " covers the seeds only."
             )
-    if "plus" in results.arms:
-        plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
+    plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
+    if plus and control:
         notes.append(
             f"plus trained for {plus:,.0f} s a seed, and plus_control for {control:,.0f} s."
         )

@@ -55,9 +55,16 @@ class Evaluation:
         return build_model(self.job, role, self.run["models"][role], self.data, trained)
 
     def result(self) -> dict[str, Any]:
-        primal, dual = (self.evaluate(role) for role in ROLES)
+        outcomes = {
+            (role, split.name): self.evaluate(role, split)
+            for role in ROLES
+            for split in self.data.held_out
+        }
+        for role in ROLES:
+            self.infer_and_record(role, outcomes)
         for split in self.data.held_out:
-            self.measure_likelihoods(split.name, primal[split.name], dual[split.name])
+            log_probs = (outcomes[role, split.name].log_probs for role in ROLES)
+            self.measure_likelihoods(split.name, *log_probs)
         self.measure_training()
         if "judge" in self.run["models"]:
             stem = self.job.folder / f"{self.name}-dual-samples"
@@ -72,25 +79,26 @@ class Evaluation:
         ]
         return {"rows": rows, "notes": self.notes, "inference": self.weights}
 
-    def evaluate(self, role: str) -> dict[str, Tensor]:
-        """Records the model's outcomes, and returns its log-probabilities on each held-out split.
+    def evaluate(self, role: str, split: Split) -> Outcome:
+        model = self.model(role)
+        outcome: Outcome = self.task.evaluate(model, split, self.data, self.settings)
+        if model.metric not in outcome.metrics:
+            raise UserError(f"`evaluate` must give the {role} model's {model.metric}.")
+        self.measured[role, split.name] |= outcome.metrics
+        return outcome
 
-        The two `plus` arms are judged with their inference, and all others without.
-        """
+    def infer_and_record(self, role: str, outcomes: dict[tuple[str, str], Outcome]) -> None:
+        """The two `plus` arms are judged with their inference, and all others without."""
         model, recipe = self.model(role), RECIPES.get(self.run["arm"], "dual")
         kind = getattr(self.job.task_module("inference"), "Inference", None)
         inference = None
         if kind and role in kind.roles:
-            inference = kind(self.model, role, self.data, self.settings | self.run["inference"])
+            settings = self.settings | self.run["inference"]
+            inference = kind(self.model, role, self.data, settings, outcomes)
             self.weights[role] = inference.choose(self.data.splits["valid"], recipe)
             self.measured[role, "valid"]["alpha"] = self.weights[role]["alpha"]
-        log_probs = {}
         for split in self.data.held_out:
-            outcome: Outcome = self.task.evaluate(model, split, self.data, self.settings)
-            if model.metric not in outcome.metrics:
-                raise UserError(f"`evaluate` must give the {role} model's {model.metric}.")
-            log_probs[split.name] = outcome.log_probs
-            self.measured[role, split.name] |= outcome.metrics
+            outcome = outcomes[role, split.name]
             if inference:
                 other = inference.evaluate(split, self.weights[role])
                 if recipe != "dual":
@@ -99,7 +107,6 @@ class Evaluation:
             self.record(role, split, outcome)
             value = outcome.metrics[model.metric]
             log.info("%s, %s: %s %s %.2f", self.name, split.name, role, model.metric, value)
-        return log_probs
 
     def record(self, role: str, split: Split, outcome: Outcome, aside: str = "") -> None:
         """Of an outcome that is set `aside` under that name, only the metric and text are kept."""

@@ -1,7 +1,7 @@
 """Dual inference: choosing among a model's candidates with its partner's help."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from dualsl.training.dataset import Dataset, Split
@@ -22,6 +22,8 @@ class BaseInference:
     role: str
     data: Dataset
     settings: dict  # the experiment's `evaluation`
+    # The models' own outcomes by role and split, where they are known: work not to do twice.
+    known: dict[tuple[str, str], Outcome] = field(default_factory=dict)
 
     def choose(self, valid: Split, recipe: Recipe) -> Weights:
         """`alpha`, the model's own weight, and whatever else the other methods need."""

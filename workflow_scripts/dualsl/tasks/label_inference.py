@@ -28,7 +28,7 @@ class Inference(BaseInference):
         """By the likelihood of the true labels, which is far less noisy than the error."""
         if recipe == "alone":
             return {"alpha": 1.0, "reach": 0.0}
-        own, labels = self.model("primal").classify(valid), labels_of(valid)  # type: ignore[operator]
+        own, labels = self.classify(valid), labels_of(valid)
         opinion = self.second_opinion(valid, own, torch.inf)
         usable = opinion[0].isfinite().gather(1, labels[:, None])[:, 0]
         candidates = opinion[0][usable].isfinite().byte().topk(min(MOST_CANDIDATES, own.size(1)))[1]
@@ -50,8 +50,14 @@ class Inference(BaseInference):
         return predicted_names(self.scores(split, weights), self.data)
 
     def scores(self, split: Split, weights: Weights) -> Tensor:
-        own: Tensor = self.model("primal").classify(split)  # type: ignore[operator]
+        own = self.classify(split)
         return combine(own, self.second_opinion(split, own, weights["reach"]), weights["alpha"])
+
+    def classify(self, split: Split) -> Tensor:
+        known = self.known.get(("primal", split.name))
+        if known and known.by_class is not None:
+            return known.by_class
+        return self.model("primal").classify(split)  # type: ignore[operator]
 
     def second_opinion(self, split: Split, own: Tensor, reach: float) -> tuple[Tensor, Tensor]:
         """log P(x|y) and log P(y) over the root of x's length, each [examples, classes].
@@ -62,8 +68,13 @@ class Inference(BaseInference):
         close = best[:, :1] - best < reach
         log_px_given_y = torch.full_like(own, -torch.inf).scatter_(1, labels[:, :1], 0)
         rows, places = (close & (close.sum(1, keepdim=True) > 1)).nonzero(as_tuple=True)
+        asked = labels[rows, places]
+        if known := self.known.get(("dual", split.name)):  # it has scored the data's own pairs
+            scored = asked == labels_of(split)[rows]
+            log_px_given_y[rows[scored], asked[scored]] = known.log_probs[rows[scored]].float()
+            rows, asked = rows[~scored], asked[~scored]
         if len(rows):
-            generator, asked = self.model("dual"), labels[rows, places]
+            generator = self.model("dual")
             found = generator.collect(generator.log_prob, relabelled(split, rows.numpy(), asked))
             log_px_given_y[rows, asked] = found
         scale = torch.tensor(split.x.lengths)[:, None].rsqrt()

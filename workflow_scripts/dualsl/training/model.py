@@ -72,3 +72,4 @@ class Outcome:
     notes: dict[str, str] = field(default_factory=dict)  # shown under the tables
     # [examples, numbers], whose column sums give the model's metric (see `dualsl.totals`).
     statistics: np.ndarray | None = None
+    by_class: Tensor | None = None  # a classifier's log-probabilities: [examples, classes]

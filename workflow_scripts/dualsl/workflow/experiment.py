@@ -1,6 +1,5 @@
 """The settings that every experiment has. A task's `settings.Settings` adds its own."""
 
-import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -147,13 +146,9 @@ class Dsl(Joint):
 class Plus(Joint):
     """The task's strongest use of duality, which its module `plus` has, and its own control."""
 
-    control_steps: Annotated[float, Field(ge=1)]  # for each of `plus`, to fill the same time
-
-    def control_training(self) -> Training:
-        own, factor = self.training, self.control_steps
-        counts = {"max_steps": own.max_steps, "validations": own.validations}
-        scaled = {name: math.ceil(factor * count) for name, count in counts.items() if count}
-        return own.model_copy(update=scaled | {"epochs": float(f"{factor * own.epochs:.3g}")})
+    def control_training(self) -> Training | None:
+        """None if training never asks the partner, so that one run serves both arms."""
+        return None
 
     def inference(self) -> dict[str, Any]:
         """Changes to `evaluation` for the two arms' inference."""

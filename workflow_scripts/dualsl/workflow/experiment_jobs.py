@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import Any
 
@@ -161,12 +161,14 @@ class ExperimentJobs:
         return self.add(f"dual/{run.name}", "further", modules, settings, needs)
 
     def plus(self, run: Run, plus: Plus) -> str:
-        partner = run.arm == "plus"
-        training = plus.training if partner else plus.control_training()
+        control = plus.control_training()
+        if not control:
+            run = replace(run, arm="plus")
+        training = control if control and run.arm != "plus" else plus.training
         settings, needs = self.both(run, training, [plus.primal_optimizer, plus.dual_optimizer])
-        unused = {*Plus.model_fields, *plus.inference()}
-        settings["own"] = plus.model_dump(mode="json", exclude=unused) | {"partner": partner}
-        settings["method"] = "plus"
+        unused = {*Plus.model_fields, *plus.inference(), "control_steps"}
+        own = plus.model_dump(mode="json", exclude=unused) | {"partner": run.arm == "plus"}
+        settings |= {"method": "plus", "own": own}
         return self.add(f"dual/{run.name}", "further", ["models", "plus"], settings, needs)
 
     def joint(self, run: Run) -> str:

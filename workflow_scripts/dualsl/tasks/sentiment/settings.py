@@ -1,12 +1,13 @@
 """Settings of a sentiment experiment."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from dualsl.text.settings import LanguageModel, VocabularySize
-from dualsl.training.settings import Fraction, Strict
+from dualsl.training.settings import Fraction, Strict, Training
 from dualsl.workflow.experiment import (
     ColumnNames,
     Corpus,
@@ -52,6 +53,13 @@ class Classifier(Strict):
 class Contrast(Plus):
     contrast: PositiveFloat = 0.5  # the weight of the generator's loss as a classifier
     sharpness: PositiveFloat = 2.0  # times its log-odds, over the root of the text's length
+    control_steps: Annotated[float, Field(ge=1)] = 1.7  # for each of `plus`, to fill the same time
+
+    def control_training(self) -> Training:
+        own, factor = self.training, self.control_steps
+        counts = {"max_steps": own.max_steps, "validations": own.validations}
+        scaled = {name: math.ceil(factor * count) for name, count in counts.items() if count}
+        return own.model_copy(update=scaled | {"epochs": factor * own.epochs})
 
 
 class Evaluation(Strict):

@@ -131,9 +131,8 @@ class Unpaired(Further):
     policy_weight: NonNegativeFloat = 0.01  # of the first model's update, against the second's
 
 
-class BackTranslation(Plus):
-    sampled_share: Fraction = 0.5  # of the loss, for pairs whose source the partner sampled
-    control_noise: Fraction = 0.1  # the share of source words that the control replaces instead
+class Reranked(Plus):
+    noise: Fraction = 0.1  # the share of source words that training replaces
     beam: Beam = 12
 
     def inference(self) -> dict[str, Any]:
@@ -156,7 +155,7 @@ class Settings(Experiment):
     variants: dict[str, Stage[Network]] = {}
     mrt: MinimumRisk | None = None
     unpaired: Unpaired | None = None
-    plus: BackTranslation | None = None
+    plus: Reranked | None = None
     evaluation: Evaluation = Evaluation()
 
     def knows_truth(self) -> bool:
