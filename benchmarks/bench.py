@@ -9,6 +9,7 @@ import os
 import statistics
 import sys
 import time
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -39,14 +40,16 @@ CASES = {
 TURNS = {"small": 4, "unclustered": 3, "wmt50k": 3, "paper": 2}
 
 
+@cache
 def matrix_product_rate() -> float:
-    matrix = torch.randn(1500, 1500).to(torch.bfloat16 if PRECISION == "bf16" else torch.float32)
-    times = []
-    for _ in range(8):
+    """The best over a square and a thin product."""
+    kind, rates = torch.bfloat16 if PRECISION == "bf16" else torch.float32, []
+    for rows, inner, columns in [(1500, 1500, 1500), (900, 128, 6000)] * 8:
+        left, right = torch.randn(rows, inner, dtype=kind), torch.randn(inner, columns, dtype=kind)
         started = time.perf_counter()
-        matrix @ matrix
-        times.append(time.perf_counter() - started)
-    return 2 * len(matrix) ** 3 / min(times)
+        left @ right
+        rates.append(2 * rows * inner * columns / (time.perf_counter() - started))
+    return max(rates)
 
 
 def eole_worker(case: str, size: str, work: Workload, python: Path) -> Worker:
@@ -84,7 +87,8 @@ def compare(case: str, size: str, work: Workload, python: Path) -> dict:
         row |= {f"our_{key}": ours.get(key), f"their_{key}": theirs.get(key)}
     if "operations" in ours:
         seconds = statistics.median(turn[0]["seconds"] for turn in turns)
-        row["ceiling"] = ours["operations"] / seconds / matrix_product_rate()
+        row["our_gflops"] = ours["operations"] / seconds / 1e9
+        row["ceiling"] = 1e9 * row["our_gflops"] / matrix_product_rate()
     return row
 
 
@@ -122,7 +126,7 @@ def main() -> None:
             rows[case, size] = {"case": case, "size": size} | row | circumstances
             pd.DataFrame(rows.values()).to_csv(table, index=False, float_format="%.4g")
             print(f"{case} {size}: {row['ratio']:.2f}x", flush=True)
-    print(pd.read_csv(table).fillna("").to_markdown(index=False))
+    print(pd.read_csv(table).astype(object).fillna("").to_markdown(index=False))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """From raw Multi30k to 33 BLEU on validation data, with a beam of 5.
 
-Each side trains for its own number of epochs, with a rate that decays to zero, and the clock counts
-preparation and training. A side that falls short is given one epoch more, and only its last run
-counts. eole gets our prepared tokens, and is charged the time that they took.
+Each side trains once, for its own number of epochs, at a rate that decays to zero. The clock counts
+preparation and training. eole gets our prepared tokens, and is charged the time that they took. If
+eole falls short, the ratio is a lower bound; if we do, there is none.
 """
 
 import math
@@ -18,8 +18,8 @@ from workloads import Workload
 from dualsl.files import read_json, read_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
 
-TARGET, VALID_BEAM, MOST_EPOCHS = 33, 5, 20
-FIRST_EPOCHS = {"ours": 3, "eole": 7}
+TARGET, VALID_BEAM, RATE = 33, 5, 0.006
+EPOCHS = {"ours": 5, "eole": 7}
 EOLE = Path("eole/trained")
 
 
@@ -28,7 +28,8 @@ def seconds_of(folder: Path) -> float:
 
 
 def ours(work: Workload, epochs: int) -> tuple[float, float]:
-    changes = {"primal": {"training": {"epochs": epochs, "validations": 1}}}
+    training = {"epochs": epochs, "validations": 1}
+    changes = {"primal": {"training": training, "optimizer": {"rate": RATE}}}
     shutil.rmtree(Path("results", work.preset, "checkpoints"))  # or an old time would be restored
     folder = replace(work, changes=changes).run("baseline/primal-seed1")
     shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
@@ -53,7 +54,7 @@ def theirs(eole: Eole, epochs: int) -> tuple[float, float]:
         steps + 1,
         train_steps=steps,
         batch_size=batch_size,
-        learning_rate=optimizer.rate * 1.5,
+        learning_rate=RATE,
         decay_method="cosine",
         warmup_steps=optimizer.warmup,
         weight_decay=optimizer.weight_decay,
@@ -76,17 +77,12 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
 def compare(work: Workload, python: Path) -> dict:
     eole, seconds, notes = Eole(python, work, EOLE), {}, []
     for name, train, side in (("ours", ours, work), ("eole", theirs, eole)):
-        for epochs in range(FIRST_EPOCHS[name], MOST_EPOCHS + 1):
-            seconds[name], bleu = train(side, epochs)
-            print(
-                f"  {name}: {bleu:.2f} BLEU in {epochs} epochs, {seconds[name]:.0f} s", flush=True
-            )
-            if bleu >= TARGET:
-                break
-        else:
-            seconds[name] = math.nan
+        seconds[name], bleu = train(side, EPOCHS[name])
         seconds[name] += seconds_of(work.data.folder)
-        notes.append(f"{name} {bleu:.1f} BLEU in {epochs} epochs, {seconds[name]:.0f} s")
+        notes.append(f"{name} {bleu:.2f} BLEU in {EPOCHS[name]} epochs, {seconds[name]:.0f} s")
+        print(notes[-1], flush=True)
+        if name == "ours" and bleu < TARGET:
+            seconds[name] = math.nan
     notes.append(
         f"test BLEU at beam {BEAM}: {our_bleu(work, 'test', BEAM):.1f}"
         f" and {their_bleu(eole, 'test', BEAM):.1f}"

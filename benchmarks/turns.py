@@ -2,7 +2,7 @@
 
 import json
 import os
-import resource
+import re
 import subprocess
 import sys
 import time
@@ -25,7 +25,9 @@ class Turns:
 
     def done(self, work: float, **facts: Any) -> None:
         reply = {"work": work, "seconds": time.perf_counter() - self.started}
-        reply["gigabytes"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+        # Not getrusage, whose peak a process inherits from its parent.
+        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        reply["gigabytes"] = int(peak[1]) / 2**20
         print(json.dumps(reply | facts), file=self.replies)
 
     def serve(self, turn: Callable[[], float], **facts: Any) -> NoReturn:
