@@ -38,6 +38,10 @@ en-de: &translation
 en-fr:
   <<: *translation
   data: {corpus: multi30k, languages: [en, fr], vocabulary: 6000}
+  primal: &full_softmax
+    <<: *translator
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true}
+  dual: *full_softmax
 
 en-zh:
   <<: *translation

@@ -49,7 +49,7 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     if task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": 100}
-        changes: Block = {"model": {"label_smoothing": 0.1}}
+        changes: Block = {"model": {"label_smoothing": 0.1, "cutoffs": []}}
         if not machine.gpu:
             changes["training"] = {"epochs": 10, "validations": 5}
         block |= {role: merge(block[role], changes) for role in ("primal", "dual")}

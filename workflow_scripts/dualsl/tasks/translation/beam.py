@@ -56,6 +56,10 @@ def beam_search(
         hopeful = (scores.amax(1) / limits > best_scores[active, -1]).nonzero()[:, 0]
         if not len(hopeful):
             break
+        width = int(places[hopeful].max())
+        if width < scores.size(1):  # every beam has narrowed
+            scores, alive = scores.topk(width)
+            parents, tokens = parents[rows, alive], tokens[rows, alive]
         state = state[hopeful[:, None], parents[hopeful]]
         if len(hopeful) < len(active):
             memory = select(memory, hopeful)

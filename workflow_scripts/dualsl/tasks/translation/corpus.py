@@ -25,6 +25,10 @@ Column = tuple[Path, Iterable[str]]
 Row = tuple[list[str], list[str]]  # each side's references; the first two are the pair
 
 
+def lot_of(pair: Pair) -> bytes:
+    return prepared.lot("\n".join(pair).encode())
+
+
 class Corpus:
     """`files` is keyed `SPLIT.PART.SIDE.REFERENCE`. Parts are joined; side `xy` is a table."""
 
@@ -139,9 +143,7 @@ class Corpus:
                     yield pair
 
         xs, ys = self.reserved
-        candidates = heapq.nsmallest(
-            20 * wanted, whole(), key=lambda pair: prepared.lot("\n".join(pair).encode())
-        )
+        candidates = heapq.nsmallest(20 * wanted, whole(), key=lot_of)
         size = min(wanted, count // 10)
         taken: list[Pair] = []
         for x, y in candidates:

@@ -18,7 +18,7 @@ from dualsl.training.dataset import Batch, Dataset, Split
 from dualsl.training.model import Model
 
 # Hypotheses, and their source tokens, that are decoded together.
-AT_ONCE = {"cpu": (400, 16_000), "cuda": (3000, 120_000)}
+AT_ONCE = {"cpu": (800, 24_000), "cuda": (3000, 120_000)}
 
 
 class Translation(NamedTuple):

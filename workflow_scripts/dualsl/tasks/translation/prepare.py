@@ -13,7 +13,7 @@ from dualsl.errors import UserError
 from dualsl.files import write_lines
 from dualsl.prepared import SIDES
 from dualsl.tasks.translation import dictionary
-from dualsl.tasks.translation.corpus import Corpus, Pair, Row
+from dualsl.tasks.translation.corpus import Corpus, Pair, Row, lot_of
 from dualsl.tasks.translation.language import MAX_TOKENS, Language
 from dualsl.tasks.translation.numbering import Draft, blocks, number
 from dualsl.text.subwords import Subwords
@@ -88,11 +88,7 @@ def training_note(corpus: Corpus, kept: int, dropped: dict[str, int]) -> str:
 
 
 def learn_subwords(corpus: Corpus, settings: dict, folder: Path) -> None:
-    sample = heapq.nsmallest(
-        SUBWORD_SAMPLE,
-        filter(all, corpus.training()),
-        key=lambda pair: prepared.lot("\n".join(pair).encode()),
-    )
+    sample = heapq.nsmallest(SUBWORD_SAMPLE, filter(all, corpus.training()), key=lot_of)
     if not sample:
         raise UserError(f"{corpus.name('train', 'x')}: no training pair has text on both sides.")
     for side, lines in zip(SIDES, zip(*sample, strict=True), strict=True):
