@@ -1,13 +1,12 @@
 """From raw Multi30k to 33 BLEU on validation data, with a beam of 5.
 
-Each side trains once, for its own number of epochs, at a rate that decays to zero. The clock counts
-preparation and training. eole gets our prepared tokens, and is charged the time that they took. If
-eole falls short, the ratio is a lower bound; if we do, there is none.
+Each side trains once, for the epochs of the `small` preset, at a rate that decays to zero. The
+clock counts preparation and training. eole gets our prepared tokens, and is charged the time that
+they took. There is no ratio unless both sides get there.
 """
 
 import math
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +17,7 @@ from workloads import Workload
 from dualsl.files import read_json, read_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
 
-TARGET, VALID_BEAM, RATE = 33, 5, 0.006
-EPOCHS = {"ours": 5, "eole": 7}
+TARGET, VALID_BEAM, EOLE_RATE = 33, 5, 0.006
 EOLE = Path("eole/trained")
 
 
@@ -27,11 +25,9 @@ def seconds_of(folder: Path) -> float:
     return read_json(folder / "provenance.json")["seconds"]
 
 
-def ours(work: Workload, epochs: int) -> tuple[float, float]:
-    training = {"epochs": epochs, "validations": 1}
-    changes = {"primal": {"training": training, "optimizer": {"rate": RATE}}}
+def ours(work: Workload) -> tuple[float, float]:
     shutil.rmtree(Path("results", work.preset, "checkpoints"))  # or an old time would be restored
-    folder = replace(work, changes=changes).run("baseline/primal-seed1")
+    folder = work.run("baseline/primal-seed1")
     shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
     return seconds_of(folder), our_bleu(work, "valid", VALID_BEAM)
 
@@ -42,19 +38,19 @@ def our_bleu(work: Workload, split: str, beam: int) -> float:
     return model.validate(work.data.splits[split])
 
 
-def theirs(eole: Eole, epochs: int) -> tuple[float, float]:
+def theirs(eole: Eole) -> tuple[float, float]:
     rows, optimizer = (
         np.arange(len(eole.work.data.splits["train"])),
         eole.work.stage("primal").optimizer,
     )
-    batch_size = eole.work.stage("primal").training.batch_size
-    steps = epochs * math.ceil(len(rows) / batch_size)
+    training = eole.work.stage("primal").training
+    steps = round(training.epochs * math.ceil(len(rows) / training.batch_size))
     trainer = eole.trainer(
         rows,
         steps + 1,
         train_steps=steps,
-        batch_size=batch_size,
-        learning_rate=RATE,
+        batch_size=training.batch_size,
+        learning_rate=EOLE_RATE,
         decay_method="cosine",
         warmup_steps=optimizer.warmup,
         weight_decay=optimizer.weight_decay,
@@ -77,11 +73,11 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
 def compare(work: Workload, python: Path) -> dict:
     eole, seconds, notes = Eole(python, work, EOLE), {}, []
     for name, train, side in (("ours", ours, work), ("eole", theirs, eole)):
-        seconds[name], bleu = train(side, EPOCHS[name])
+        seconds[name], bleu = train(side)
         seconds[name] += seconds_of(work.data.folder)
-        notes.append(f"{name} {bleu:.2f} BLEU in {EPOCHS[name]} epochs, {seconds[name]:.0f} s")
+        notes.append(f"{name} {bleu:.2f} BLEU in {seconds[name]:.0f} s")
         print(notes[-1], flush=True)
-        if name == "ours" and bleu < TARGET:
+        if bleu < TARGET:
             seconds[name] = math.nan
     notes.append(
         f"test BLEU at beam {BEAM}: {our_bleu(work, 'test', BEAM):.1f}"

@@ -27,6 +27,7 @@ TINY = {
     "experiments": ["en-de"],
     "sweep": [1],
     "en-de": {
+        "extras": [],
         "data": {"generated": {"train": 200, "valid": 20, "test": 20}},
         **dict.fromkeys(["marginal", "primal", "dual", "dsl"], FEW_STEPS),
     },

@@ -64,7 +64,7 @@ def test_a_gain_and_its_error_follow_from_the_predictions(results, metrics, name
     assert gains.any()
     row = pd.read_csv(results / "tables/verdict_sentiment.csv").query("Arm == @name").iloc[0]
     assert (row["Against"], float(row["Gain"])) == (theirs, pytest.approx(gains.mean(), abs=0.006))
-    metric = "error_dual_inference_gain_se" if ours[1:] else "error_gain_se"
+    metric = "gain_se_error_dual_inference" if ours[1:] else "gain_se_error"
     errors = metrics[(metrics["arm"] == ours[0]) & (metrics["metric"] == metric)]["value"]
     assert errors.tolist() == pytest.approx([sem(gains.mean(0))] * 3)
 

@@ -27,7 +27,7 @@ def gain_of(results: Results, arm: str, role: str, with_inference: bool = False)
     by_seed = merit(metric, 1) * (results.values(arm, role, name) - theirs).dropna()
     if by_seed.empty:
         return None
-    errors = results.values(arm, role, f"{name}_gain_se")
+    errors = results.values(arm, role, f"gain_se_{name}")
     tried = results.where(arm=arm)["lambda_scale"].nunique() if not with_inference else 1
     return estimate(by_seed.tolist(), 0 if errors.empty else errors.iloc[0], tried)
 
@@ -85,7 +85,7 @@ def arms(results: Results) -> Table:
                 ]
             name = arm + " with dual inference" * with_inference
             rows.append([model_label(results, role), name, summary(values, style), *cells])
-        if results.values("control", role, f"{metric}_gain_se").empty:
+        if results.values("control", role, f"gain_se_{metric}").empty:
             notes.append(
                 f"{results.model_name(role)} gives no statistics for each example, so its interval"
                 " covers the seeds only."

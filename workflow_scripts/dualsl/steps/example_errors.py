@@ -38,5 +38,5 @@ def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[d
                 "model": role,
                 "split": split,
             }
-            row |= {"metric": f"{measure}_gain_se", "value": error_over_examples(metric, pairs)}
+            row |= {"metric": f"gain_se_{measure}", "value": error_over_examples(metric, pairs)}
             yield from (run | row for run in seeds)
