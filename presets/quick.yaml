@@ -41,7 +41,7 @@ en-de: &translation
 
 en-fr:
   <<: *translation
-  sweep: [0.1, 1, 10]
+  sweep: [1, 10]
   extras: [mrt, unpaired]
   data: {corpus: generated, languages: [en, fr], vocabulary: 100}
 
@@ -52,7 +52,7 @@ en-zh:
 
 sentiment:
   task: sentiment
-  sweep: [1, 10]
+  sweep: [1]
   extras: [cold_start, true_marginals]
   data: {corpus: generated, vocabulary: 100, generated: {train: 2000, valid: 300, test: 500}}
   marginal: &review_model
