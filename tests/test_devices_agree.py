@@ -34,11 +34,13 @@ SMALL = {
     **dict.fromkeys(["marginal", "primal", "dual", "dsl"], STEPS),
 }
 SETTINGS = {
-    "en-de": SMALL | {"extras": ["mrt", "unpaired"], "mrt": STEPS, "unpaired": STEPS},
+    "en-de": SMALL
+    | {"primal": STEPS | {"model": {"cutoffs": [6, 12], "label_smoothing": 0.1}}}
+    | {"extras": ["mrt", "unpaired", "plus"], "mrt": STEPS, "unpaired": STEPS, "plus": STEPS},
     "en-fr": SMALL
     | dict.fromkeys(["primal", "dual"], STEPS | {"model": TRANSFORMER | {"attention": None}})
     | {"extras": []},
-    "sentiment": SMALL | {"judge": STEPS, "extras": []},
+    "sentiment": SMALL | {"judge": STEPS, "extras": ["plus"], "plus": STEPS},
     "images": SMALL
     | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},
 }
