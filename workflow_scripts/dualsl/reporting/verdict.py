@@ -48,10 +48,8 @@ def sentences(results: Results) -> Iterator[str]:
             if not (gain := gain_of(results, arm, role)):
                 yield f"{start} {subject} diverged at every λ."
                 continue
-            size, way = (
-                f"{abs(gain.mean):{style_of(metric)}}",
-                "worse" if gain.mean < 0 else "better",
-            )
+            size = f"{abs(gain.mean):{style_of(metric)}}"
+            way = "worse" if gain.mean < 0 else "better"
             figure = f"{METRICS[metric]} is {size} {way} than the control's"
             if gain.margin is None:
                 doubt = f"a verdict takes {FEWEST_SEEDS} seeds, not {len(results.seeds)}"

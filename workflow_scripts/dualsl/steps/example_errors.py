@@ -24,10 +24,8 @@ def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[d
             metric = experiment["headline"][role]
             # Dual inference is held against the same arm without it.
             control = control_of(arm) if measure == metric else arm
-            theirs, their_name = (
-                statistics.get((variant, control), [{}]),
-                f"{role} {split} {metric}",
-            )
+            theirs = statistics.get((variant, control), [{}])
+            their_name = f"{role} {split} {metric}"
             if (control, measure) == (arm, metric) or their_name not in theirs[0]:
                 continue
             both = zip(statistics[variant, arm], theirs, strict=True)
