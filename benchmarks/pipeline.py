@@ -5,13 +5,18 @@ Its arguments are Snakemake's. Run it on Linux, in a folder without results:
     python benchmarks/pipeline.py --cores 1 --resources gpu=1
 """
 
+import ctypes
 import json
+import os
 import resource
 import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
+
+ADOPT_ORPHANS = 36  # PR_SET_CHILD_SUBREAPER
 
 
 def timed_run() -> float:
@@ -21,7 +26,12 @@ def timed_run() -> float:
 
 
 def main() -> None:
+    # The jobs' parent outlives Snakemake, and their usage counts only once it is waited for.
+    ctypes.CDLL(None).prctl(ADOPT_ORPHANS, 1)
     whole, rerun = timed_run(), timed_run()
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
     newest = max(Path("results").glob("*/provenance.json"), key=lambda path: path.stat().st_mtime)
     seconds: Counter[str] = Counter()
     for name, job in json.loads(newest.read_bytes())["jobs"].items():

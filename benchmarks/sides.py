@@ -7,16 +7,17 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
+import plain_images
 import torch
-from PIL import Image, ImageOps
 from plain import PlainLearner, plain_model
 from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
 from workloads import Workload, workload
 
 from dualsl.duality import duality_loss
-from dualsl.tasks.images import logistic_mixture, pixelcnn, resnet, sampling
+from dualsl.tasks.images import logistic_mixture, sampling
+from dualsl.tasks.images.models import ImageClassifier
+from dualsl.tasks.images.pixelcnn import PixelCNN
 from dualsl.tasks.translation import models as translators
 from dualsl.text.vocabulary import END
 from dualsl.training.dataset import Sequences, Split
@@ -41,7 +42,7 @@ TRAINS = {
 }
 
 
-def our_training(work: Workload, models: dict, dual: bool, amount: int) -> Turn:
+def our_training(work: Workload, models: dict, dual: bool) -> Turn:
     split, batches = work.data.splits["train"], work.batches()
     marginal = torch.zeros(len(split))
     bf16, learners = (
@@ -60,12 +61,12 @@ def our_training(work: Workload, models: dict, dual: bool, amount: int) -> Turn:
                 gradients.accumulate(rows)
                 for role in own:
                     learners[role].step(0, 1)
-        return amount
+        return work.tokens(batches)
 
     return turn
 
 
-def plain_training(work: Workload, models: dict, dual: bool, amount: int) -> Turn:
+def plain_training(work: Workload, models: dict, dual: bool) -> Turn:
     """fp32 and random batches. DSL runs both language models at every step, as public code does."""
     split, batches = work.data.splits["train"], work.random_batches()
     models = [plain_model(model).train() for model in models.values()]
@@ -86,29 +87,9 @@ def plain_training(work: Workload, models: dict, dual: bool, amount: int) -> Tur
             loss.backward()
             for learner in learners:
                 learner.step()
-        return amount
+        return work.tokens(batches)
 
     return turn
-
-
-def plain_resnet_logits(self, images: torch.Tensor) -> torch.Tensor:
-    """With each image cropped and mirrored by Pillow, and channels first."""
-    crops = []
-    for image in images:
-        padded = ImageOps.expand(Image.fromarray(image.permute(1, 2, 0).numpy()), self.padding)
-        left, top = np.random.randint(2 * self.padding + 1, size=2)
-        crop = padded.crop((left, top, left + 32, top + 32))
-        crop = ImageOps.mirror(crop) if np.random.rand() < 0.5 else crop
-        pixels = torch.tensor(np.asarray(crop)).permute(2, 0, 1).contiguous()
-        crops.append((pixels - resnet.PIXEL_MEAN) / resnet.PIXEL_SPREAD)
-    features = self.network.stem(torch.stack(crops)).relu()
-    for block in self.network.blocks:
-        residual = block.second(block.first(features).relu())
-        if block.new_channels:
-            padding = (0, 0, 0, 0, 0, block.new_channels)
-            features = torch.nn.functional.pad(features[:, :, ::2, ::2], padding)
-        features = (features + residual).relu()
-    return self.network.output(features.mean((2, 3)))
 
 
 def beam(work: Workload, size: str) -> Turn:
@@ -141,14 +122,12 @@ def build(case: str, size: str, work: Workload, ours: bool) -> tuple[Turn, dict]
     if case == "sampling":
         return draw_images(work, ours), {}
     models = {role: work.model(role) for role in TRAINS.get(case, ["primal", "dual"])}
-    amount = work.tokens("y" if work.experiment.task == "translation" else "x")
     facts = {"parameters": sum(p.numel() for each in models.values() for p in each.parameters())}
     if ours or case == "dsl_overhead":
-        return our_training(work, models, ours and case.startswith("dsl"), amount), facts
-    pixelcnn.dropout = torch.nn.functional.dropout
-    if case == "resnet_train":
-        type(models["primal"]).logits = plain_resnet_logits
-    return plain_training(work, models, case == "dsl_step", amount), facts
+        return our_training(work, models, ours and case.startswith("dsl")), facts
+    ImageClassifier.logits = plain_images.resnet_logits
+    PixelCNN.forward = plain_images.pixelcnn_parameters
+    return plain_training(work, models, case == "dsl_step"), facts
 
 
 def count_operations(turn: Turn) -> int:

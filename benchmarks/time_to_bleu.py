@@ -17,7 +17,8 @@ from workloads import Workload
 from dualsl.files import read_json, read_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
 
-TARGET, VALID_BEAM, EOLE_RATE = 33, 5, 0.006
+TARGET, VALID_BEAM = 33, 5
+EOLE_EPOCHS, EOLE_RATE = 5, 0.006
 EOLE = Path("eole/trained")
 
 
@@ -44,7 +45,7 @@ def theirs(eole: Eole) -> tuple[float, float]:
         eole.work.stage("primal").optimizer,
     )
     training = eole.work.stage("primal").training
-    steps = round(training.epochs * math.ceil(len(rows) / training.batch_size))
+    steps = round(EOLE_EPOCHS * math.ceil(len(rows) / training.batch_size))
     trainer = eole.trainer(
         rows,
         steps + 1,

@@ -70,14 +70,14 @@ class Workload:
         return [every[int((n + 0.5) / self.steps * len(every))] for n in range(self.steps)]
 
     def random_batches(self) -> list[np.ndarray]:
-        """The same examples, unsorted."""
-        rows = np.random.default_rng(0).permutation(np.concatenate(self.batches()))
-        return np.array_split(rows, self.steps)
+        """As many examples, drawn at random."""
+        rows = np.random.default_rng(0).permutation(len(self.data.splits["train"]))
+        return np.split(rows[: self.steps * self.batch_size], self.steps)
 
-    def tokens(self, side: str) -> int:
-        return int(
-            self.data.splits["train"].side(side).lengths[np.concatenate(self.batches())].sum()
-        )
+    def tokens(self, batches: list[np.ndarray]) -> int:
+        """Those of the target or the text, without padding. An image counts as one."""
+        side = self.data.splits["train"].side("y" if self.experiment.task == "translation" else "x")
+        return int(side.lengths[np.concatenate(batches)].sum())
 
 
 def workload(case: str, size: str, local: Path) -> Workload:
@@ -85,7 +85,7 @@ def workload(case: str, size: str, local: Path) -> Workload:
         base = {"data": SAMPLE, "primal": {"model": BASE | {"dropout": 0.1, "tied": True}}}
         small, paper = ("en-de-transformer", {}, 80, 8), ("en-fr", base, 40, 1)
     elif case == "review_train":
-        small, paper = ("sentiment", {}, 32, 4), ("sentiment", {}, 4, 3)
+        small, paper = ("sentiment", {}, 32, 4), ("sentiment", {}, 16, 2)
     elif case == "resnet_train":
         small, paper = ("images", {}, 64, 10), ("images", {}, 128, 2)
     elif case == "pixelcnn_train":
@@ -93,7 +93,7 @@ def workload(case: str, size: str, local: Path) -> Workload:
     elif case == "sampling":
         small, paper = ("images", {}, 100, 1), ("images", {}, 8, 1)
     elif case.startswith("dsl"):
-        small, paper = ("en-de", {}, 64, 8), ("en-fr", {"data": SAMPLE}, 16, 2)
+        small, paper = ("en-de", {}, 64, 8), ("en-fr", {"data": SAMPLE}, 80, 1)
     else:
         small, paper = ("en-de", {}, 80, 16), ("en-fr", {"data": SAMPLE}, 80, 1)
     if size == "wmt50k":  # the small model, on longer sentences and eight times the words

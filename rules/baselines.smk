@@ -11,5 +11,5 @@ rule baseline:
     priority: 30
     message:
         "train baseline {wildcards.experiment} {wildcards.run}"
-    shell:
-        DEVICE_STEP
+    run:
+        device_step(input, threads, resources)

@@ -1,31 +1,25 @@
 """What the rules share. The plan (dualsl.workflow.plan) knows each job's settings and inputs."""
 
 import os
-import shlex
 
 from dualsl.workflow.home import MALLOC
+from dualsl.workflow.launch import launch
 from dualsl.workflow.messages import NOTICES
 
 RESULTS = plan.results
 OPTIONS = plan.options
 
-# Set before each command, since Snakemake reruns a job whose command changes.
-ENVIRONMENT = {
+# Not in the commands, since Snakemake reruns a job whose command changes.
+os.environ |= {
     "PYTHON": sys.executable,
     "PYTHONPATH": os.pathsep.join(
         filter(None, [str(HOME / "workflow_scripts"), os.environ.get("PYTHONPATH")])
     ),
-    "CHECKPOINT_SECONDS": OPTIONS["checkpoint_seconds"],
-    NOTICES: lifecycle.NOTICES,
+    NOTICES: str(lifecycle.NOTICES),
     **MALLOC,
 }
-exports = shlex.join(f"{name}={value}" for name, value in ENVIRONMENT.items())
-shell.prefix("set -euo pipefail; export {exports}; ")
 
 STEP = 'exec "$PYTHON" -m dualsl.steps {input.spec:q}'
-DEVICE_STEP = (
-    STEP + " --gpu {resources.gpu} --threads {threads} --checkpoint-seconds $CHECKPOINT_SECONDS"
-)
 TRAINING_JOB = {"gpu": 1, "mem_mb": OPTIONS["memory_mb"], "runtime": OPTIONS["minutes"]}
 INFERENCE_JOB = {**TRAINING_JOB, "runtime": max(10, OPTIONS["minutes"] // 4)}
 ON_A_CLUSTER = workflow.non_local_exec or not workflow.is_main_process
@@ -38,6 +32,13 @@ DATA_CHECKED = ancient(f"{RESULTS}/work/data-checked")
 wildcard_constraints:
     experiment="[^/]+",
     run="[^/]+",
+
+
+def device_step(input, threads, resources):
+    """A cluster job has nothing to share, and macOS does not fork safely."""
+    words = [str(input.spec), f"--gpu={resources.gpu}", f"--threads={threads}"]
+    words.append(f"--checkpoint-seconds={OPTIONS['checkpoint_seconds']}")
+    launch(words, threads, fork=sys.platform == "linux" and not ON_A_CLUSTER)
 
 
 def folder(rule_name):

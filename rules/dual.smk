@@ -11,5 +11,5 @@ rule dual:
     priority: 20
     message:
         "train {wildcards.experiment} {wildcards.run}"
-    shell:
-        DEVICE_STEP
+    run:
+        device_step(input, threads, resources)

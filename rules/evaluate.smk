@@ -10,5 +10,5 @@ rule evaluate:
     priority: 10
     message:
         "evaluate {wildcards.experiment} {wildcards.run}"
-    shell:
-        DEVICE_STEP
+    run:
+        device_step(input, threads, resources)

@@ -11,8 +11,8 @@ rule marginal:
     priority: 40
     message:
         "train marginal {wildcards.experiment} {wildcards.run}"
-    shell:
-        DEVICE_STEP
+    run:
+        device_step(input, threads, resources)
 
 
 rule score:
@@ -27,5 +27,5 @@ rule score:
     priority: 40
     message:
         "score {wildcards.experiment} {wildcards.run}"
-    shell:
-        DEVICE_STEP
+    run:
+        device_step(input, threads, resources)

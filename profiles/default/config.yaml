@@ -4,3 +4,4 @@ nolock: true
 rerun-incomplete: true
 scheduler: greedy
 quiet: [host, reason]
+force-use-threads: true  # the rules start their own processes

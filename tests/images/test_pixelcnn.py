@@ -3,8 +3,9 @@ import torch
 import torch.nn.functional as F
 
 from dualsl.errors import UserError
-from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution
+from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu
 from dualsl.tasks.images.pixelcnn import PixelCNN
+from support import ROOT
 
 
 def random_images(count, side=8):
@@ -92,3 +93,27 @@ def test_autocast_gives_nearly_the_same_scores_in_fp32(model):
 def test_a_side_that_cannot_be_halved_twice_is_refused(model):
     with pytest.raises(UserError, match=r"side of 10 .* multiple of 4"):
         model.log_prob(random_images(1, side=10), torch.arange(1))
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (4, 16, 16, 8)])
+def test_concat_elu_and_its_gradient_are_the_plain_formulas(shape):
+    features = 4 * torch.randn(shape, dtype=torch.float64)
+    features[0, 0], features[1, 0], features[1, 1] = 0, 2000, -2000
+    both = torch.cat([features.requires_grad_(), -features], -1)
+    found, expected = concat_elu(features), both.where(both >= 0, both.clamp(max=0).expm1())
+    upstream = torch.randn_like(both)
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(
+        *(torch.autograd.grad(each, features, upstream) for each in (found, expected))
+    )
+
+
+def test_the_benchmarks_plain_network_is_the_same_function(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    from plain_images import pixelcnn_parameters
+
+    network = PixelCNN(blocks=2, filters=8, mixtures=2, classes=3).eval()
+    images, labels = torch.randint(256, (4, 3, 16, 16), dtype=torch.uint8), torch.arange(4) % 3
+    network.initialise(images, labels)
+    expected = pixelcnn_parameters(network, images, labels)
+    torch.testing.assert_close(network(images, labels), expected, atol=1e-4, rtol=1e-4)

@@ -113,7 +113,7 @@ def test_bleu_takes_every_reference_and_ignores_case_only_where_asked(
     data = prepared_data(tmp_path / "data", "en-de", files=files, ignore_case=ignore_case)
     model = translators(data)["dual"]
     outputs = [models.Translation(list(letters), {}) for letters in ("ABCD", "EFGH")]
-    monkeypatch.setattr(model, "translate", lambda *_, **__: outputs)
+    monkeypatch.setattr(model, "spell", lambda *_, **__: outputs)
     assert model.validate(data.splits["valid"]) == pytest.approx(expected)
     assert evaluate(model, data.splits["test"], data, {"beam": 1}).metrics["bleu"] == pytest.approx(
         expected

@@ -1,6 +1,5 @@
 """What a pair of models does on its training data, as evidence for the verdict."""
 
-import copy
 from collections.abc import Mapping
 
 import torch
@@ -37,7 +36,8 @@ def weight_shifts(
     Dropout is on, as it is in training.
     """
     torch.manual_seed(0)
-    primal, dual = copies = [training_copy(models[role]) for role in ROLES]
+    primal, dual = pair = [models[role].train() for role in ROLES]
+    buffers = [(each, each.clone()) for model in pair for each in model.buffers()]
 
     def shifts(batch: Batch) -> Tensor:
         log_px, log_py = (side[batch.rows.cpu()].to(batch.rows.device) for side in marginals)
@@ -45,17 +45,12 @@ def weight_shifts(
         return torch.stack(
             [
                 200 * own * model.lambda_factor(batch) * sizes / model.loss_scale(batch)
-                for own, model in zip(lambdas, copies, strict=True)
+                for own, model in zip(lambdas, pair, strict=True)
             ]
         )
 
     batches = train.batches(limit=scored(marginals, SHIFT_EXAMPLES))
     medians = torch.cat(list(map(shifts, batches)), 1).median(1).values
+    for buffer, before in buffers:  # batch normalisation has changed them
+        buffer.copy_(before)
     return dict(zip(ROLES, medians.tolist(), strict=True))
-
-
-def training_copy(model: Model) -> Model:
-    """With buffers of its own, so that batch normalisation leaves the model as it was."""
-    shared = {id(each): each for each in model.parameters()}
-    shared |= {id(each): each for each in vars(model).values() if hasattr(each, "vocabulary")}
-    return copy.deepcopy(model, shared).train()

@@ -54,7 +54,7 @@ def evaluate_labels(log_probs: Tensor, split: Split, data: Dataset) -> Outcome:
     chosen = log_probs.gather(1, labels[:, None]).squeeze(1)
     wrong = 100.0 * (log_probs.argmax(1) != labels).numpy()
     metrics, names = {"error": error(log_probs, labels)}, predicted_names(log_probs, data)
-    return Outcome(chosen, metrics, {"txt": names}, statistics=wrong[:, None], by_class=log_probs)
+    return Outcome(chosen, metrics, {"txt": names}, statistics=wrong[:, None], candidates=log_probs)
 
 
 @torch.no_grad()

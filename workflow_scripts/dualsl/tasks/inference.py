@@ -25,6 +25,10 @@ class BaseInference:
     # The models' own outcomes by role and split, where they are known: work not to do twice.
     known: dict[tuple[str, str], Outcome] = field(default_factory=dict)
 
+    def known_candidates(self, split: Split) -> Any:
+        outcome = self.known.get((self.role, split.name))
+        return outcome and outcome.candidates
+
     def choose(self, valid: Split, recipe: Recipe) -> Weights:
         """`alpha`, the model's own weight, and whatever else the other methods need."""
         raise NotImplementedError

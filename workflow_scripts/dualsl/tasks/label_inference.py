@@ -1,16 +1,12 @@
 """Dual inference for a classifier: the generator weighs in on the labels that are close."""
 
-from collections.abc import Iterator
-
-import numpy as np
 import torch
 from torch import Tensor
 
 from dualsl.duality import dual_inference
 from dualsl.tasks.classification import evaluate_labels, labels_of, predicted_names
 from dualsl.tasks.inference import BaseInference, Recipe, Weights
-from dualsl.training.batching import cut_into_batches
-from dualsl.training.dataset import Batch, Split
+from dualsl.training.dataset import Arrays, Split
 from dualsl.training.model import Outcome
 
 MOST_CANDIDATES = 3  # each costs a pass of the generator
@@ -54,9 +50,8 @@ class Inference(BaseInference):
         return combine(own, self.second_opinion(split, own, weights["reach"]), weights["alpha"])
 
     def classify(self, split: Split) -> Tensor:
-        known = self.known.get(("primal", split.name))
-        if known and known.by_class is not None:
-            return known.by_class
+        if (known := self.known_candidates(split)) is not None:
+            return known
         return self.model("primal").classify(split)  # type: ignore[operator]
 
     def second_opinion(self, split: Split, own: Tensor, reach: float) -> tuple[Tensor, Tensor]:
@@ -74,17 +69,10 @@ class Inference(BaseInference):
             log_px_given_y[rows[scored], asked[scored]] = known.log_probs[rows[scored]].float()
             rows, asked = rows[~scored], asked[~scored]
         if len(rows):
-            generator = self.model("dual")
-            found = generator.collect(generator.log_prob, relabelled(split, rows.numpy(), asked))
-            log_px_given_y[rows, asked] = found
+            x, y = split.x.select(rows.numpy()), Arrays(asked.numpy(), split.y.device)
+            log_px_given_y[rows, asked] = self.model("dual").score(Split("candidates", x, y))
         scale = torch.tensor(split.x.lengths)[:, None].rsqrt()
         return log_px_given_y * scale, torch.tensor(self.data.facts["class_prior"]).log() * scale
-
-
-def relabelled(split: Split, rows: np.ndarray, labels: Tensor) -> Iterator[Batch]:
-    for own in cut_into_batches(split.x.lengths[rows], np.arange(len(rows)), 100, 8192):
-        x = split.x.take(rows[own])
-        yield Batch(torch.from_numpy(own), x, labels[own].to(x.device))
 
 
 def combine(own: Tensor, opinion: tuple[Tensor, Tensor], alpha: float) -> Tensor:

@@ -1,5 +1,6 @@
 """The output layer of a text model, which is most of its cost."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -11,32 +12,33 @@ from dualsl.text.vocabulary import END, PAD
 from dualsl.training.precision import lowered
 
 CLUSTER_BIAS = 3.0  # a cluster starts as likely as twenty common words
+BITS_A_NAT = 1 / math.log(2)
 
 
 class _TargetLogProb(torch.autograd.Function):
     """log softmax(features @ weight.T + bias) at the targets.
 
-    Autograd would fill four [tokens, vocabulary] arrays. This fills one and works on it in place.
+    Autograd would fill four [tokens, vocabulary] arrays. This fills one, works on it in place,
+    and leaves the division by each row's total to the small arrays of the backward pass.
     """
 
     @staticmethod
     def forward(
         ctx: Any, features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor
     ) -> Tensor:
-        scores = torch.addmm(bias, features, weight.t())
-        chosen, highest = scores.gather(1, targets[:, None]).squeeze(1), scores.amax(1)
-        probs = torch.softmax(scores, 1, out=scores)
-        # The likeliest word's probability cannot underflow, so it gives the normaliser safely.
+        # In bits, since a CPU takes powers of 2 twice as fast as those of e.
+        scores = torch.addmm(bias * BITS_A_NAT, features, weight.t(), alpha=BITS_A_NAT)
+        chosen, highest = scores.gather(1, targets[:, None]), scores.amax(1, keepdim=True)
+        totals = scores.sub_(highest).exp2_().sum(1, keepdim=True)
+        errors = scores.scatter_add_(1, targets[:, None], -totals)
+        ctx.save_for_backward(features, weight, errors, totals)
         exact = torch.promote_types(scores.dtype, torch.float32)
-        log_probs = chosen.to(exact) - highest.to(exact) + probs.amax(1).to(exact).log()
-        errors = probs.scatter_add_(1, targets[:, None], probs.new_full((len(targets), 1), -1))
-        ctx.save_for_backward(features, weight, errors)
-        return log_probs
+        return (chosen.to(exact) - highest - totals.to(exact).log2())[:, 0] / BITS_A_NAT
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
-        features, weight, errors = ctx.saved_tensors
-        scale = -upstream.to(errors.dtype)[:, None]
+        features, weight, errors, totals = ctx.saved_tensors
+        scale = (-upstream[:, None] / totals).to(errors.dtype)
         return (
             errors @ weight * scale,
             errors.t() @ (features * scale),

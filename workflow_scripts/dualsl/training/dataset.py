@@ -35,6 +35,9 @@ class Arrays:
     def take(self, rows: np.ndarray) -> Tensor:
         return self.tensor[to_device(rows, self.device)]
 
+    def select(self, rows: np.ndarray) -> "Arrays":
+        return Arrays(self.values[rows], self.device)
+
 
 class Sequences:
     """Token sequences, memory-mapped. Batches are padded on the right with zeros."""
@@ -54,6 +57,10 @@ class Sequences:
         real = steps < lengths
         tokens = self.values[(self.offsets[rows, None] + steps) * real] * real
         return to_device(tokens.astype(np.int64), self.device)
+
+    def select(self, rows: np.ndarray) -> "Sequences":
+        parts = [self.values[self.offsets[row] : self.offsets[row + 1]] for row in rows]
+        return Sequences(np.concatenate(parts), np.cumsum([0, *self.lengths[rows]]), self.device)
 
 
 def pad(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
@@ -80,8 +87,8 @@ class Split:
         return Batch(to_device(rows, self.x.device), self.x.take(rows), self.y.take(rows))
 
     def lengths(self, sides: str, limit: int | None = None) -> np.ndarray:
-        """The longer of the given sides, for the first `limit` examples."""
-        return np.max([self.side(side).lengths[:limit] for side in sides], axis=0)
+        """[examples, sides], for the first `limit` examples."""
+        return np.stack([self.side(side).lengths[:limit] for side in sides], 1)
 
     def batches(
         self, sides: str = "xy", size: int = 100, tokens: int = 8192, limit: int | None = None

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
@@ -72,4 +73,4 @@ class Outcome:
     notes: dict[str, str] = field(default_factory=dict)  # shown under the tables
     # [examples, numbers], whose column sums give the model's metric (see `dualsl.totals`).
     statistics: np.ndarray | None = None
-    by_class: Tensor | None = None  # a classifier's log-probabilities: [examples, classes]
+    candidates: Any = None  # what the model chose among, for dual inference to rank again

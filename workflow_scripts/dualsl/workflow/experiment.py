@@ -150,6 +150,10 @@ class Plus(Joint):
         """None if training never asks the partner, so that one run serves both arms."""
         return None
 
+    def objective(self, partner: bool) -> dict[str, Any]:
+        """What the module's `build_objective` gets."""
+        return {}
+
     def inference(self) -> dict[str, Any]:
         """Changes to `evaluation` for the two arms' inference."""
         return {}

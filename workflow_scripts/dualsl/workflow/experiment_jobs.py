@@ -166,9 +166,7 @@ class ExperimentJobs:
             run = replace(run, arm="plus")
         training = control if control and run.arm != "plus" else plus.training
         settings, needs = self.both(run, training, [plus.primal_optimizer, plus.dual_optimizer])
-        unused = {*Plus.model_fields, *plus.inference(), "control_steps"}
-        own = plus.model_dump(mode="json", exclude=unused) | {"partner": run.arm == "plus"}
-        settings |= {"method": "plus", "own": own}
+        settings |= {"method": "plus", "own": plus.objective(partner=run.arm == "plus")}
         return self.add(f"dual/{run.name}", "further", ["models", "plus"], settings, needs)
 
     def joint(self, run: Run) -> str:

@@ -1,16 +1,42 @@
 """The weight-normalised layers of PixelCNN++. Features are [N, H, W, C]: channels come last."""
 
+import math
+from typing import Any
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 # Below this spread an output counts as constant, and initialisation does not rescale it.
 MIN_SPREAD = 1e-4
+FEW_VALUES = 4096  # for which one slow operation beats several fast ones
+
+
+class _ConcatELU(torch.autograd.Function):
+    """ELU(±x) is the greater of ±x and exp(−|x|) − 1, so one exponential serves both halves."""
+
+    @staticmethod
+    def forward(ctx: Any, features: Tensor) -> Tensor:
+        negated = -features
+        floor = torch.minimum(features, negated).mul_(1 / math.log(2)).exp2_().sub_(1)
+        outputs = features.new_empty(*features.shape[:-1], 2 * features.size(-1))
+        for signed, half in zip((features, negated), outputs.chunk(2, -1), strict=True):
+            torch.maximum(signed, floor, out=half)
+        ctx.save_for_backward(outputs)
+        return outputs
+
+    @staticmethod
+    def backward(ctx: Any, upstream: Tensor) -> Tensor:
+        both = torch.ops.aten.elu_backward(upstream, 1, 1, 1, True, *ctx.saved_tensors)
+        return torch.sub(*both.chunk(2, -1))
 
 
 def concat_elu(features: Tensor) -> Tensor:
     """[..., C] -> [..., 2C]: the ELU of the features and of their negatives."""
-    return F.elu_(torch.cat([features, -features], -1))
+    # In bf16, subtracting 1 from the exponential would lose the small values.
+    if features.is_cuda or features.dtype == torch.bfloat16 or features.numel() < FEW_VALUES:
+        return F.elu_(torch.cat([features, -features], -1))
+    return _ConcatELU.apply(features)
 
 
 class NormalisedLayer(nn.Module):

@@ -15,6 +15,8 @@ from dualsl.text.vocabulary import END, PAD, UNK, Vocabulary
 from dualsl.training.dataset import Dataset, Split
 from dualsl.training.model import Model, Outcome
 
+WORDS_AT_ONCE = 128  # few enough that their distributions stay in the cache
+
 
 def evaluate(model: Model, split: Split, data: Dataset, settings: dict) -> Outcome:
     if isinstance(model, Classifier):
@@ -48,15 +50,17 @@ def write_reviews(
     """Padded tokens [labels, up to length + 1], never UNK. One seed gives every model one noise."""
     model.eval()
     noise = noise_by_row(len(labels), (length,), seed).T
-    columns, state = [torch.full_like(labels, END)[:, None]], None
-    ended = torch.zeros_like(columns[0], dtype=torch.bool)
+    columns, state = [torch.full_like(labels, END)], None
+    ended = torch.zeros_like(labels, dtype=torch.bool)
     for uniform in noise.to(labels.device):
-        features, state = model.features(columns[-1], labels, state)
-        log_probs = model.output.log_prob(features[:, 0])
-        log_probs[:, [PAD, UNK]] = -torch.inf
-        words = draw(log_probs / temperature, uniform)[:, None]
-        columns.append(words.masked_fill(ended, PAD))
+        features, state = model.features(columns[-1][:, None], labels, state)
+        words = torch.full_like(labels, PAD)
+        for rows in (~ended).nonzero()[:, 0].split(WORDS_AT_ONCE):
+            log_probs = model.output.log_prob(features[rows, 0])
+            log_probs[:, [PAD, UNK]] = -torch.inf
+            words[rows] = draw(log_probs.div_(temperature), uniform[rows])
+        columns.append(words)
         ended = ended | (words == END)
         if ended.all():
             break
-    return torch.cat([*columns[1:], torch.where(ended, PAD, END)], 1)
+    return torch.stack([*columns[1:], torch.where(ended, PAD, END)], 1)

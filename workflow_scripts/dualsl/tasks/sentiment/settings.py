@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -54,6 +54,9 @@ class Contrast(Plus):
     contrast: PositiveFloat = 0.5  # the weight of the generator's loss as a classifier
     sharpness: PositiveFloat = 2.0  # times its log-odds, over the root of the text's length
     control_steps: Annotated[float, Field(ge=1)] = 1.7  # for each of `plus`, to fill the same time
+
+    def objective(self, partner: bool) -> dict[str, Any]:
+        return {"partner": partner, "contrast": self.contrast, "sharpness": self.sharpness}
 
     def control_training(self) -> Training:
         own, factor = self.training, self.control_steps

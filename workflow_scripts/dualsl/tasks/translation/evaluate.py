@@ -19,8 +19,9 @@ def sacrebleu_tokeniser(language: str, references: list[str]) -> str:
 
 
 def evaluate(model: Translator, split: Split, data: Dataset, settings: dict) -> Outcome:
-    outcome = measure(model, model.translate(split, settings["beam"], align=True), split)
-    outcome.log_probs = model.score(split)
+    beams = list(model.search(split, settings["beam"], keep=settings["beam"]))
+    outcome = measure(model, model.spell(beams, align=True), split)
+    outcome.log_probs, outcome.candidates = model.score(split), beams
     tokens = int(split.side(model.target.side).lengths.sum())
     outcome.metrics["perplexity"] = perplexity(outcome.log_probs, tokens)
     return outcome

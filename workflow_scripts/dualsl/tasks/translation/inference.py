@@ -115,7 +115,10 @@ class Inference(BaseInference):
     def candidates(self, split: Split, weights: Weights) -> Iterator[tuple[Searched, Scores]]:
         partner = "dual" if self.role == "primal" else "primal"
         sides = self.translator.source.side, self.translator.target.side
-        for batch in self.translator.search(split, weights["beam"], keep=weights["beam"]):
+        beams = self.known_candidates(split)
+        if not beams or beams[0].outputs.size(1) != weights["beam"]:
+            beams = self.translator.search(split, weights["beam"], keep=weights["beam"])
+        for batch in beams:
             shape = batch.outputs.shape[:2]
             sources = [row for row in unpadded(batch.source) for _ in range(shape[1])]
             outputs = unpadded(batch.outputs.flatten(0, 1))

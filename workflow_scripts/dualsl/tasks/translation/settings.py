@@ -135,6 +135,9 @@ class Reranked(Plus):
     noise: Fraction = 0.1  # the share of source words that training replaces
     beam: Beam = 12
 
+    def objective(self, partner: bool) -> dict[str, Any]:
+        return {"noise": self.noise}
+
     def inference(self) -> dict[str, Any]:
         return {"beam": self.beam}
 
