@@ -16,7 +16,7 @@ def resnet_logits(classifier: nn.Module, images: Tensor) -> Tensor:
     crops, network, padding = [], classifier.network, classifier.padding
     for image in images:
         padded = ImageOps.expand(Image.fromarray(image.permute(1, 2, 0).numpy()), padding)
-        left, top = np.random.randint(2 * padding + 1, size=2)
+        left, top = np.random.randint(2 * padding + 1, size=2).tolist()
         crop = padded.crop((left, top, left + 32, top + 32))
         crop = ImageOps.mirror(crop) if np.random.rand() < 0.5 else crop
         pixels = torch.tensor(np.asarray(crop)).permute(2, 0, 1).contiguous()

@@ -1,12 +1,13 @@
 """From raw Multi30k to 33 BLEU on validation data, with a beam of 5.
 
-Each side trains once, for the epochs of the `small` preset, at a rate that decays to zero. The
-clock counts preparation and training. eole gets our prepared tokens, and is charged the time that
-they took. There is no ratio unless both sides get there.
+Each side trains from scratch, at a rate that decays to zero, for half an epoch longer each time
+until it gets there. The clock counts preparation and that last run. eole gets our prepared tokens,
+and is charged the time that they took.
 """
 
 import math
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,8 @@ from dualsl.files import read_json, read_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
 
 TARGET, VALID_BEAM = 33, 5
-EOLE_EPOCHS, EOLE_RATE = 5, 0.006
+FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3}, 7
+EOLE_RATE = 0.006
 EOLE = Path("eole/trained")
 
 
@@ -26,7 +28,8 @@ def seconds_of(folder: Path) -> float:
     return read_json(folder / "provenance.json")["seconds"]
 
 
-def ours(work: Workload) -> tuple[float, float]:
+def ours(work: Workload, epochs: float) -> tuple[float, float]:
+    work = replace(work, changes={"primal": {"training": {"epochs": epochs, "validations": 1}}})
     shutil.rmtree(Path("results", work.preset, "checkpoints"))  # or an old time would be restored
     folder = work.run("baseline/primal-seed1")
     shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
@@ -39,13 +42,11 @@ def our_bleu(work: Workload, split: str, beam: int) -> float:
     return model.validate(work.data.splits[split])
 
 
-def theirs(eole: Eole) -> tuple[float, float]:
-    rows, optimizer = (
-        np.arange(len(eole.work.data.splits["train"])),
-        eole.work.stage("primal").optimizer,
-    )
-    training = eole.work.stage("primal").training
-    steps = round(EOLE_EPOCHS * math.ceil(len(rows) / training.batch_size))
+def theirs(eole: Eole, epochs: float) -> tuple[float, float]:
+    rows, stage = np.arange(len(eole.work.data.splits["train"])), eole.work.stage("primal")
+    training, optimizer = stage.training, stage.optimizer
+    steps = round(epochs * math.ceil(len(rows) / training.batch_size))
+    shutil.rmtree(eole.folder / "model", ignore_errors=True)
     trainer = eole.trainer(
         rows,
         steps + 1,
@@ -55,6 +56,7 @@ def theirs(eole: Eole) -> tuple[float, float]:
         decay_method="cosine",
         warmup_steps=optimizer.warmup,
         weight_decay=optimizer.weight_decay,
+        adam_beta1=optimizer.betas[0],
         adam_beta2=optimizer.betas[1],
         save_checkpoint_steps=steps,
     )
@@ -74,12 +76,15 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
 def compare(work: Workload, python: Path) -> dict:
     eole, seconds, notes = Eole(python, work, EOLE), {}, []
     for name, train, side in (("ours", ours, work), ("eole", theirs, eole)):
-        seconds[name], bleu = train(side)
-        seconds[name] += seconds_of(work.data.folder)
-        notes.append(f"{name} {bleu:.2f} BLEU in {seconds[name]:.0f} s")
-        print(notes[-1], flush=True)
-        if bleu < TARGET:
-            seconds[name] = math.nan
+        seconds[name] = math.nan
+        for epochs in np.arange(FIRST_EPOCHS[name], MOST_EPOCHS + 0.5, 0.5).tolist():
+            spent, bleu = train(side, epochs)
+            spent += seconds_of(work.data.folder)
+            notes.append(f"{name} {bleu:.2f} BLEU in {epochs:g} epochs, {spent:.0f} s")
+            print(notes[-1], flush=True)
+            if bleu >= TARGET:
+                seconds[name] = spent
+                break
     notes.append(
         f"test BLEU at beam {BEAM}: {our_bleu(work, 'test', BEAM):.1f}"
         f" and {their_bleu(eole, 'test', BEAM):.1f}"

@@ -10,28 +10,29 @@ en-de: &translation
     training: {epochs: 3, batch_size: 64, validations: 3}
     optimizer: {rate: 0.005, warmup: 50, clip: 5, weight_decay: 0.05}
   primal: &translator
-    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, cutoffs: *clusters}
-    training: {epochs: 7, batch_size: 64, validations: 7}
-    optimizer: {rate: 0.004, warmup: 100, clip: 5, weight_decay: 0.05}
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.1, tied: true, cutoffs: *clusters}
+    training: {epochs: 5, batch_size: 64, validations: 5}
+    optimizer: &adam
+      {rate: 0.003, embedding_rate: 3, betas: [0.8, 0.98], warmup: 100, clip: 5, weight_decay: 0.2}
   dual: *translator
   dsl:
     lambda_xy: 0.01
     lambda_yx: 0.01
     training: {epochs: 1.5, batch_size: 64, validations: 4}
-    primal_optimizer: &continued {rate: 0.001, warmup: 50, clip: 5, weight_decay: 0.05}
+    primal_optimizer: &continued {<<: *adam, rate: 0.00075, warmup: 50}
     dual_optimizer: *continued
     test_curve: true
-  cold_start: {epochs: 7, batch_size: 64, validations: 7}
+  cold_start: {epochs: 5, batch_size: 64, validations: 5}
   mrt:
     samples: 16
     training: {epochs: 0.2, batch_size: 16, validations: 4}
     optimizer: {rate: 0.0002, warmup: 20, clip: 1}
   unpaired:
     training: {epochs: 0.75, batch_size: 64, validations: 3}
-    optimizer: {<<: *continued, rate: 0.0005}
+    optimizer: {<<: *continued, rate: 0.0004}
   plus:
     training: {epochs: 2, batch_size: 64, validations: 2}
-    primal_optimizer: &reheated {<<: *continued, rate: 0.002}
+    primal_optimizer: &reheated {<<: *continued, rate: 0.0015}
     dual_optimizer: *reheated
   evaluation: {beam: 5}
 

@@ -10,6 +10,7 @@ from dualsl.tasks import label_inference
 from dualsl.tasks.classification import Classifier
 from dualsl.tasks.translation import inference, plus
 from dualsl.tasks.translation.beam import beam_search, length_limits
+from dualsl.tasks.translation.evaluate import evaluate
 from dualsl.text.language_model import LanguageModel
 from dualsl.training.dataset import Arrays, Batch, Split
 from dualsl.training.model import Model
@@ -114,3 +115,19 @@ def test_noise_replaces_words_at_its_rate_and_leaves_the_marks():
     changed = plus.with_noise(source, 0.1) != source
     assert changed.float().mean(0).tolist() == pytest.approx([0.1] * 4 + [0, 0], abs=0.02)
     assert not changed[:, 4:].any()
+
+
+@pytest.mark.parametrize("beam", [3, 4])
+def test_the_evaluations_beam_is_reused_only_at_its_own_width(pair, beam, monkeypatch):
+    data, models = pair
+    primal, split = models["primal"], data.splits["test"]
+    known = {("primal", "test"): evaluate(primal, split, data, {"beam": 4})}
+    plain = [primal.target.for_bleu(each.tokens) for each in primal.translate(split, 4)]
+    assert known["primal", "test"].predictions["tok"] == plain
+    weights = {"alpha": 0.4, "marginal": 1, "bonus": 0, "per_token": True, "partner": True}
+    weights["beam"] = beam
+    expected = inference.Inference(models.get, "primal", data, {}).translate(split, weights)
+    if beam == 4:
+        monkeypatch.setattr(primal, "search", None)
+    chooser = inference.Inference(models.get, "primal", data, {}, known)
+    assert chooser.translate(split, weights) == expected

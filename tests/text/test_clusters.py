@@ -72,3 +72,11 @@ def test_drawn_words_follow_the_distribution(output):
     shares = draw_words(output.levels(), features.expand(40_000, 5)).bincount(minlength=20) / 40_000
     expected = written_out(output, features)[0].exp().float()
     torch.testing.assert_close(shares, expected, atol=0.008, rtol=0)
+
+
+@pytest.mark.parametrize("cutoffs", [(), (2, 4)])
+def test_a_softmax_can_start_from_the_words_frequencies(cutoffs):
+    softmax = Softmax(torch.nn.Embedding(6, 3), tied=True, cutoffs=cutoffs)
+    softmax.start_from_frequencies(torch.tensor([[3, 3, 4, 1], [3, 1, 0, 0]]))
+    counts_plus_one = torch.tensor([1, 3, 1, 4, 2, 1])
+    torch.testing.assert_close(softmax.log_prob(torch.zeros(3)).exp(), counts_plus_one / 12)

@@ -102,3 +102,12 @@ def test_the_moving_average_at_the_best_score_is_what_is_kept():
         weights.append(learner.model.linear.weight.clone())
     expected = 0.75 * weights[0] + 0.25 * weights[1]
     torch.testing.assert_close(learner.best_weights["linear.weight"], expected)
+
+
+def test_embeddings_have_a_rate_of_their_own():
+    learner = Learner(Toy(), Optimizer(name="sgd", rate=0.1, embedding_rate=3))
+    learner.model.backward()
+    rates = {"embedding.weight": 0.3, "linear.weight": 0.1, "linear.bias": 0.1}
+    expected = {name: p - rates[name] * p.grad for name, p in learner.model.named_parameters()}
+    learner.step(0, 1)
+    torch.testing.assert_close(learner.model.state_dict(), expected)

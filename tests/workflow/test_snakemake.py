@@ -133,6 +133,27 @@ def test_bad_data_stops_every_experiment_before_training(tmp_path):
     assert not trained(output)
 
 
+def test_a_job_that_fails_in_training_ends_the_run_with_its_message(tmp_path):
+    exploding = {"en-de": {"primal": {"optimizer": {"name": "sgd", "rate": 1e38, "clip": None}}}}
+    output = Project(tmp_path, merge(TINY, exploding)).run("-c2", succeeds=False)
+    assert "Error: en-de/baseline/primal-seed1: the " in output
+    assert "Lower its optimizer's `rate`" in output
+
+
+def test_ctrl_c_saves_a_checkpoint_that_the_next_run_resumes(tmp_path):
+    endless = {"en-de": {"marginal": {"training": {"epochs": 10**6, "max_steps": None}}}}
+    project = Project(tmp_path, merge(TINY, endless) | {"checkpoint_seconds": 1})
+    for sign in ("stopped at step", "resuming at step"):
+        before = set(tmp_path.glob("results/quick/checkpoints/*/step-*.pt"))
+        process = project.start(start_new_session=True)
+        while set(tmp_path.glob("results/quick/checkpoints/*/step-*.pt")) <= before:
+            assert process.poll() is None, process.communicate()[0]
+            time.sleep(0.1)
+        os.killpg(process.pid, signal.SIGINT)
+        output = process.communicate(timeout=120)[0]
+        assert sign in output and "Traceback" not in output, output
+
+
 def test_kills_at_random_moments_change_nothing(finished, tmp_path):
     project = Project(tmp_path, TINY | {"checkpoint_seconds": 0})
     moments = random.Random(0)

@@ -15,8 +15,6 @@ from dualsl.training.loop import Run, train
 from dualsl.training.objectives import Objective, likelihood
 from dualsl.training.settings import Optimizer, Training
 
-INITIALISATION_EXAMPLES = 64
-
 
 def run(job: Job) -> None:
     with open_data(job) as data:
@@ -42,7 +40,7 @@ def fit(job: Job, data: Dataset, objective: Objective) -> None:
         model = build_model(job, role, own["model"], data, trained)
         if not trained:
             split = data.splits["train"]
-            model.initialise(split.take(np.arange(min(len(split), INITIALISATION_EXAMPLES))))
+            model.initialise(split.take(np.arange(min(len(split), model.initial_examples))))
         learners[role] = Learner(model, Optimizer(**own["optimizer"]))
 
     bf16 = uses_bf16(data.device, settings["precision"])

@@ -90,6 +90,18 @@ class Softmax(nn.Module):
             self.cluster_weight = nn.Parameter(torch.randn(clusters, size) / size)
             self.cluster_bias = nn.Parameter(torch.full((clusters,), CLUSTER_BIAS))
 
+    @torch.no_grad()
+    def start_from_frequencies(self, tokens: Tensor) -> None:
+        """Sets the biases to predict each word as often as it comes among the padded `tokens`."""
+        counts = 1 + tokens[tokens != PAD].bincount(minlength=len(self.bias))
+        common, *tails = counts.split(self.sizes)
+        shares = [common / counts.sum(), *(tail / tail.sum() for tail in tails)]
+        self.bias.copy_(torch.cat(shares).log())
+        if tails:
+            self.cluster_bias.copy_(
+                torch.stack([tail.sum() / counts.sum() for tail in tails]).log()
+            )
+
     def levels(self) -> list[Level]:
         """The head first. Its last choices are the clusters."""
         if len(self.sizes) == 1:

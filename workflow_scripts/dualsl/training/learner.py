@@ -20,7 +20,10 @@ class Learner:
         self.model, self.settings = model, settings
         self.parameters: list[Tensor] = list(model.parameters())
         self.states = [initial_state(settings, parameter) for parameter in self.parameters]
-        self.embeddings = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
+        embeddings = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
+        self.groups: tuple[list, list] = [], []  # of (parameter, state): the others, the embeddings
+        for parameter, state in zip(self.parameters, self.states, strict=True):
+            self.groups[id(parameter) in embeddings].append((parameter, state))
         # What is validated and kept: the model itself, or its moving average.
         self.evaluated = model if settings.average is None else copy.deepcopy(model)
         self.plateau = Plateau()
@@ -30,17 +33,18 @@ class Learner:
         """Applies and clears the gradients. Returns their norm before clipping."""
         norm: Tensor | float = 0.0
         if not self.plateau.finished:
-            frozen = self.embeddings if self.plateau.frozen else set()
-            live = [
-                position
-                for position, parameter in enumerate(self.parameters)
-                if parameter.grad is not None and id(parameter) not in frozen
-            ]
-            parameters = [self.parameters[position] for position in live]
-            limit = self.settings.clip or math.inf
-            norm = nn.utils.clip_grad_norm_(parameters, limit, foreach=True)
+            others, embeddings = (
+                [(parameter, state) for parameter, state in group if parameter.grad is not None]
+                for group in self.groups
+            )
+            if self.plateau.frozen:
+                embeddings = []
+            live = [parameter for parameter, _ in others + embeddings]
+            norm = nn.utils.clip_grad_norm_(live, self.settings.clip or math.inf, foreach=True)
             rate = learning_rate(self.settings, step, steps, self.plateau.decays)
-            update(self.settings, rate, parameters, [self.states[position] for position in live])
+            for group, factor in ((others, 1), (embeddings, self.settings.embedding_rate)):
+                if group:
+                    update(self.settings, factor * rate, *map(list, zip(*group, strict=True)))
             if self.settings.average is not None:
                 self._update_average(self.settings.average)
         for parameter in self.parameters:

@@ -17,6 +17,7 @@ class Model(nn.Module):
 
     metric = "loss"  # what `validate` measures
     sides = "xy"  # what it reads of a pair; batches are bucketed by these lengths
+    initial_examples = 64  # the most that `initialise` is given
 
     def log_prob(self, batch: Batch) -> Tensor:
         """[batch], in nats and fp32."""

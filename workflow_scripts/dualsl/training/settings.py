@@ -48,6 +48,7 @@ class Optimizer(Strict):
 
     name: Literal["adam", "sgd", "adadelta"] = "adam"
     rate: PositiveFloat
+    embedding_rate: PositiveFloat = 1.0  # for embeddings, as a multiple of `rate`
     momentum: Fraction = 0.0  # SGD
     nesterov: bool = False
     betas: tuple[Fraction, Fraction] = (0.9, 0.98)  # Adam

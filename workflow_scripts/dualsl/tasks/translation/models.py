@@ -35,6 +35,7 @@ class Searched(NamedTuple):
 
 class Translator(Model):
     metric = "bleu"
+    initial_examples = 30_000
 
     def __init__(
         self,
@@ -54,6 +55,9 @@ class Translator(Model):
 
     def pair(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return getattr(batch, self.source.side), getattr(batch, self.target.side)
+
+    def initialise(self, batch: Batch) -> None:
+        self.network.output.start_from_frequencies(self.pair(batch)[1])
 
     def log_prob(self, batch: Batch) -> Tensor:
         return self.network.log_prob(*self.pair(batch))
