@@ -37,7 +37,7 @@ CASES = {
     "sampling": BOTH,
     "review_train": (*BOTH, "unclustered"),
 }
-TURNS = {"small": 3, "unclustered": 3, "wmt50k": 3, "paper": 2}
+TURNS = {"small": 5, "unclustered": 3, "wmt50k": 3, "paper": 2}
 
 
 @cache

@@ -20,7 +20,7 @@ from dualsl.tasks.translation.bleu import tokenised_bleu
 
 TARGET, VALID_BEAM = 33, 5
 FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3}, 7
-EOLE_RATE = 0.006
+EOLE_RATE = 0.004
 EOLE = Path("eole/trained")
 
 

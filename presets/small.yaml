@@ -8,49 +8,45 @@ en-de: &translation
   marginal:
     model: {embedding: 96, hidden: 192, dropout: 0.1, tied: true, cutoffs: &clusters [300, 1000, 2500]}
     training: {epochs: 3, batch_size: 64, validations: 3}
-    optimizer: {rate: 0.005, warmup: 50, clip: 5, weight_decay: 0.05}
+    optimizer: &adam
+      {rate: 0.004, embedding_rate: 3, betas: [0.8, 0.98], warmup: 50, clip: 5, weight_decay: 0.2}
   primal: &translator
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.1, tied: true, cutoffs: *clusters}
-    training: {epochs: 5, batch_size: 64, validations: 5}
-    optimizer: &adam
-      {rate: 0.003, embedding_rate: 3, betas: [0.8, 0.98], warmup: 100, clip: 5, weight_decay: 0.2}
+    training: {epochs: 5, batch_size: 128, validations: 5}
+    optimizer: {<<: *adam, rate: 0.005}
   dual: *translator
   dsl:
     lambda_xy: 0.01
     lambda_yx: 0.01
-    training: {epochs: 1.5, batch_size: 64, validations: 4}
-    primal_optimizer: &continued {<<: *adam, rate: 0.00075, warmup: 50}
+    training: {epochs: 1.5, batch_size: 128, validations: 4}
+    primal_optimizer: &continued {<<: *adam, rate: 0.001}
     dual_optimizer: *continued
     test_curve: true
-  cold_start: {epochs: 5, batch_size: 64, validations: 5}
+  cold_start: {epochs: 5, batch_size: 128, validations: 5}
   mrt:
     samples: 16
     training: {epochs: 0.2, batch_size: 16, validations: 4}
     optimizer: {rate: 0.0002, warmup: 20, clip: 1}
   unpaired:
-    training: {epochs: 0.75, batch_size: 64, validations: 3}
-    optimizer: {<<: *continued, rate: 0.0004}
+    training: {epochs: 0.75, batch_size: 128, validations: 3}
+    optimizer: {<<: *continued, rate: 0.0005}
   plus:
-    training: {epochs: 2, batch_size: 64, validations: 2}
-    primal_optimizer: &reheated {<<: *continued, rate: 0.0015}
+    training: {epochs: 2, batch_size: 128, validations: 2}
+    primal_optimizer: &reheated {<<: *continued, rate: 0.002}
     dual_optimizer: *reheated
   evaluation: {beam: 5}
 
 en-fr:
   <<: *translation
   data: {corpus: multi30k, languages: [en, fr], vocabulary: 6000}
-  primal: &full_softmax
-    <<: *translator
-    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true}
-  dual: *full_softmax
 
 en-zh:
   <<: *translation
   data: {corpus: tatoeba, languages: [en, zh], vocabulary: 6000, ignore_case: [en], held_out: 1500}
   primal: &short_sentences
     <<: *translator
-    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.25, tied: true}
-    training: {epochs: 12, batch_size: 64, validations: 6}
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, cutoffs: *clusters}
+    training: {epochs: 8, batch_size: 128, validations: 4}
   dual: *short_sentences
 
 # Run only when named in `experiments`: it takes hours on two cores.

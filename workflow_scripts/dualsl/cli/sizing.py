@@ -51,7 +51,8 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": 100}
         changes: Block = {"model": {"label_smoothing": 0.1, "cutoffs": []}}
         if not machine.gpu:
-            changes["training"] = {"epochs": 10, "validations": 5}
+            changes["model"]["dropout"] = 0.2
+            changes["training"] = {"epochs": 8, "validations": 4}
         block |= {role: merge(block[role], changes) for role in ("primal", "dual")}
     elif task == "text":
         data = data | {"vocabulary": 20_000, "min_count": 2, "max_length": 300}

@@ -42,10 +42,13 @@ def best_continuations(
     parents, words = places // choices, places % choices
     for tail, ceiling in zip(tails, clusters.unbind(-1), strict=True):
         # No word is likelier than its cluster, so most hypotheses need no second step.
-        floor = best[:, -1:] if best.size(1) == width else -torch.inf
+        floor = best[:, -1:] if best.size(1) == width else best.new_full((len(best), 1), -torch.inf)
         hopeful = (ceiling > floor).nonzero(as_tuple=True)
-        if len(hopeful[0]):
-            found, own = top(tail.log_probs(features[hopeful]), width)
+        within = tail.log_probs(features[hopeful])
+        better = (within.amax(1) + ceiling[hopeful] > floor[hopeful[0], 0]).nonzero()[:, 0]
+        if len(better):
+            hopeful = tuple(index[better] for index in hopeful)
+            found, own = top(within[better], width)
             shape = (*scores.shape, found.size(1))
             rivals = best.new_full(shape, -torch.inf)
             rivals[hopeful] = found + ceiling[hopeful][:, None]

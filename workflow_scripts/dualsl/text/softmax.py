@@ -13,6 +13,7 @@ from dualsl.training.precision import lowered
 
 CLUSTER_BIAS = 3.0  # a cluster starts as likely as twenty common words
 BITS_A_NAT = 1 / math.log(2)
+ROW_MULTIPLE = 16  # a CPU compiles and keeps a bf16 kernel for each shape that it meets
 
 
 class _TargetLogProb(torch.autograd.Function):
@@ -48,10 +49,14 @@ class _TargetLogProb(torch.autograd.Function):
 
 
 def target_log_prob(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-    inputs = list(map(lowered, (features, weight, bias)))
+    features, weight, bias = map(lowered, (features, weight, bias))
+    rows = len(targets)
+    if features.is_cpu and features.dtype == torch.bfloat16 and (spare := -rows % ROW_MULTIPLE):
+        features = nn.functional.pad(features, (0, 0, 0, spare))
+        targets = nn.functional.pad(targets, (0, spare))
     with torch.autocast(features.device.type, enabled=False):
-        log_probs: Tensor = _TargetLogProb.apply(*inputs, targets)
-    return log_probs
+        log_probs: Tensor = _TargetLogProb.apply(features, weight, bias, targets)
+    return log_probs[:rows]
 
 
 def target_margin(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:

@@ -17,13 +17,15 @@ class _Offsets(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, matrix: Tensor, bias: Tensor, inputs: list[Tensor], rows: int) -> Tensor:
-        ctx.inputs = inputs
+        ctx.inputs, ctx.by_rows = inputs, matrix.is_contiguous()
         return bias.expand(*matrix.shape[:-2], rows, -1)
 
     @staticmethod
     def backward(ctx: Any, errors: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
         of_bias = errors.sum(-2, keepdim=True) if ctx.needs_input_grad[1] else None
-        return (errors.mT @ torch.cat(ctx.inputs, -2)).mT, of_bias, None, None
+        inputs = torch.cat(ctx.inputs, -2)
+        of_matrix = inputs.mT @ errors if ctx.by_rows else (errors.mT @ inputs).mT  # in its layout
+        return of_matrix, of_bias, None, None
 
 
 def repeated(

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 # Below this spread an output counts as constant, and initialisation does not rescale it.
 MIN_SPREAD = 1e-4
-FEW_VALUES = 4096  # for which one slow operation beats several fast ones
+# For fewer values than these, one slow operation beats several fast ones.
+FEWEST_FOR_ELU, FEWEST_FOR_GLU = 1024, 16_384
 
 
 class _ConcatELU(torch.autograd.Function):
@@ -17,26 +18,37 @@ class _ConcatELU(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, features: Tensor) -> Tensor:
-        negated = -features
-        floor = torch.minimum(features, negated).mul_(1 / math.log(2)).exp2_().sub_(1)
-        outputs = features.new_empty(*features.shape[:-1], 2 * features.size(-1))
-        for signed, half in zip((features, negated), outputs.chunk(2, -1), strict=True):
-            torch.maximum(signed, floor, out=half)
+        # Not in bf16, where subtracting 1 would lose the small values.
+        exact = features.abs().to(torch.promote_types(features.dtype, torch.float32))
+        floor = exact.mul_(-1 / math.log(2)).exp2_().sub_(1).to(features.dtype)
+        outputs = torch.cat([features.maximum(floor), (-features).clamp_(min=floor)], -1)
         ctx.save_for_backward(outputs)
         return outputs
 
     @staticmethod
     def backward(ctx: Any, upstream: Tensor) -> Tensor:
         both = torch.ops.aten.elu_backward(upstream, 1, 1, 1, True, *ctx.saved_tensors)
-        return torch.sub(*both.chunk(2, -1))
+        return torch.sub(*_halves(both))
+
+
+def _halves(features: Tensor) -> list[Tensor]:
+    """Copies, since a CPU does not vectorise arithmetic on short runs of memory."""
+    return [half.contiguous() for half in features.chunk(2, -1)]
 
 
 def concat_elu(features: Tensor) -> Tensor:
     """[..., C] -> [..., 2C]: the ELU of the features and of their negatives."""
-    # In bf16, subtracting 1 from the exponential would lose the small values.
-    if features.is_cuda or features.dtype == torch.bfloat16 or features.numel() < FEW_VALUES:
-        return F.elu_(torch.cat([features, -features], -1))
-    return _ConcatELU.apply(features)
+    if features.is_cpu and features.numel() >= FEWEST_FOR_ELU:
+        return _ConcatELU.apply(features)
+    return F.elu_(torch.cat([features, -features], -1))
+
+
+def glu(features: Tensor) -> Tensor:
+    """[..., 2C] -> [..., C]: the first half, gated by the second."""
+    if features.is_cpu and features.numel() >= FEWEST_FOR_GLU:
+        values, gates = _halves(features)
+        return values * gates.sigmoid()
+    return F.glu(features)
 
 
 class NormalisedLayer(nn.Module):
@@ -116,7 +128,7 @@ class ShiftedUpsampling(NormalisedLayer):
         self.kernel = kernel
 
     def transform(self, features: Tensor, weight: Tensor) -> Tensor:
-        outputs = F.conv_transpose2d(
-            features.permute(0, 3, 1, 2), weight.transpose(0, 1), self.bias, stride=2
-        )
-        return outputs.permute(0, 2, 3, 1)[:, :, self.kernel[1] - 2 :]
+        cropped = (0, self.kernel[1] - 2)  # on the left: `output_padding` restores the right
+        return F.conv_transpose2d(
+            features.permute(0, 3, 1, 2), weight.transpose(0, 1), self.bias, 2, cropped, cropped
+        ).permute(0, 2, 3, 1)

@@ -18,8 +18,10 @@ from dualsl.tasks.images.layers import (
     ShiftedConvolution,
     ShiftedUpsampling,
     concat_elu,
+    glu,
 )
 from dualsl.training.dropout import dropout
+from dualsl.training.precision import lowered
 
 RESOLUTIONS = 3
 INPUT_CHANNELS = 4
@@ -65,7 +67,7 @@ class GatedBlock(nn.Module):
         gates = self.second(dropout(concat_elu(hidden), self.dropout, self.training))
         if self.label_bias is not None and labels is not None:
             gates = gates + F.embedding(labels, self.label_bias).to(gates.dtype)
-        return features + F.glu(gates)
+        return features + glu(gates)
 
 
 class Stream(nn.Module):
@@ -203,7 +205,7 @@ class PixelCNN(nn.Module):
             labels = labels[:, None, None]
         elif self.classes:
             raise ValueError("This PixelCNN is conditional: pass a label for each image.")
-        pixels = encode(images.permute(0, 2, 3, 1))
+        pixels = lowered(encode(images.permute(0, 2, 3, 1)))
         above = F.pad(pixels[:, :-1], (0, 0, 0, 0, 1, 0))
         left = F.pad(pixels[:, :, :-1], (0, 0, 1, 0))
         context = self.downward(above, labels)

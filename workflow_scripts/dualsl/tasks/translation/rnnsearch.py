@@ -13,6 +13,7 @@ from dualsl.text.softmax import Softmax, previous_tokens
 from dualsl.text.stepwise import gru_steps, repeated, run_side_by_side
 from dualsl.text.vocabulary import PAD
 from dualsl.training.dropout import Dropout
+from dualsl.training.precision import lowered
 
 
 class Memory(NamedTuple):
@@ -83,7 +84,7 @@ class RNNSearch(EncoderDecoder):
         # Each sentence is reversed within its own length, so that padding always comes last.
         mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
         rows = torch.arange(len(source), device=source.device)[:, None]
-        words = self.dropout(self.source_embedding(source))
+        words = self.dropout(lowered(self.source_embedding(source)))
         mirror = (mirror + source.size(1) * rows).flatten()
 
         def mirrored(values: Tensor) -> Tensor:
@@ -123,9 +124,9 @@ class RNNSearch(EncoderDecoder):
         """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
         shape = state.shape
         proposal = layers.word_cell(word.flatten(0, 1), state.flatten(0, 1))
-        query = layers.query(proposal).view(*shape[:2], 1, -1)
+        query = 2 * layers.query(proposal).view(*shape[:2], 1, -1)
         # tanh(z) is 2σ(2z) − 1. That is faster, and the softmax cancels the constant.
-        halves = self.energy(memory.keys.add(query, alpha=2).sigmoid_()).squeeze(-1)
+        halves = self.energy((memory.keys + query).sigmoid_()).squeeze(-1)
         weights = memory.padding.add(halves, alpha=2).softmax(-1)
         context = layers.gather(weights)
         return layers.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
@@ -148,7 +149,7 @@ class RNNSearch(EncoderDecoder):
         return features
 
     def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:
-        words = self.dropout(self.target_embedding(previous))
+        words = self.dropout(lowered(self.target_embedding(previous)))
         states, contexts, _ = self.unroll(memory, state, words)
         return self.combine(states, words, contexts)
 

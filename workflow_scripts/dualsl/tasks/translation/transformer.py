@@ -79,10 +79,17 @@ class Transformer(EncoderDecoder):
         """[batch, length, size] → [batch, heads, length, size / heads]"""
         return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
-    def attend(self, *parts: Tensor, real: Tensor | None = None, causal: bool = False) -> Tensor:
-        """Queries, keys and values, each [batch, length, size] → [batch, queries, size]"""
+    def attend(self, *parts: Tensor, visible: Tensor | None = None) -> Tensor:
+        """Queries, keys and values, each [batch, length, size] → [batch, queries, size]
+
+        `visible` says which keys count. Without it, a query sees its own key and those before.
+        """
         queries, keys, values = map(self.split_heads, parts)
-        gathered = scaled_dot_product_attention(queries, keys, values, real, is_causal=causal)
+        if queries.is_cpu and queries.dtype == torch.bfloat16:  # torch's is eight times as slow
+            gathered = attention_weights(queries, keys, visible) @ values
+        else:
+            causal = visible is None and queries.size(2) > 1
+            gathered = scaled_dot_product_attention(queries, keys, values, visible, 0, causal)
         return gathered.transpose(1, 2).flatten(2)
 
     def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
@@ -91,7 +98,7 @@ class Transformer(EncoderDecoder):
         states = self.embed(self.source_embedding, source, positions_in(source))
         for layer in range(self.layers):
             attention = self.source_attention[layer]
-            states = attention(states, lambda own: self.attend(*own.chunk(3, -1), real=real))
+            states = attention(states, lambda own: self.attend(*own.chunk(3, -1), visible=real))
             states = self.source_feed_forward[layer](states, torch.relu_)
         keys_and_values = self.keys_and_values(self.source_norm(states))
         nothing = keys_and_values.new_empty(len(source), 1, 0, self.layers, 2 * self.size)
@@ -112,10 +119,9 @@ class Transformer(EncoderDecoder):
         def look_at_source(layer: int, queries: Tensor) -> Tensor:
             keys, values = parts[2 * layer : 2 * layer + 2]
             if weights is not None:
-                energies = self.split_heads(queries) @ self.split_heads(keys).mT
-                energies = energies.masked_fill(~memory.real, -torch.inf)
-                weights.append((energies * (self.heads / self.size) ** 0.5).softmax(-1))
-            return self.attend(queries, keys, values, real=memory.real)
+                heads = self.split_heads(queries), self.split_heads(keys)
+                weights.append(attention_weights(*heads, memory.real))
+            return self.attend(queries, keys, values, visible=memory.real)
 
         for layer in range(self.layers):
             states = self.target_attention[layer](states, partial(look_back, layer))
@@ -128,9 +134,7 @@ class Transformer(EncoderDecoder):
         self, memory: Memory, state: Tensor, previous: Tensor, weights: list[Tensor] | None = None
     ) -> Tensor:
         states = self.embed(self.target_embedding, previous, positions_in(previous))
-        return self.decode(
-            memory, states, lambda _, own: self.attend(*own.chunk(3, -1), causal=True), weights
-        )
+        return self.decode(memory, states, lambda _, own: self.attend(*own.chunk(3, -1)), weights)
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
         position = previous.new_full((1,), state.size(2))
@@ -150,6 +154,17 @@ class Transformer(EncoderDecoder):
         weights: list[Tensor] = []
         self.read(*self.encode(source), previous_tokens(target), weights)
         return torch.cat(weights, 1).mean(1)
+
+
+def attention_weights(queries: Tensor, keys: Tensor, visible: Tensor | None) -> Tensor:
+    """Each [batch, heads, length, size] → [batch, heads, queries, keys]"""
+    if visible is None:
+        shape = (1, 1, queries.size(2), keys.size(2))
+        visible = keys.new_ones(shape, dtype=torch.bool).tril(shape[3] - shape[2])
+    # Keys first, since a CPU is slow at a softmax along short rows.
+    energies = (keys @ queries.mT).movedim(2, 0).contiguous()
+    hidden = energies.new_zeros(()).where(visible, -torch.inf).movedim(3, 0)
+    return hidden.add(energies, alpha=keys.size(3) ** -0.5).softmax(0).movedim(0, 3)
 
 
 def positions_in(tokens: Tensor) -> Tensor:
