@@ -3,7 +3,7 @@ import torch
 import torch.nn.functional as F
 
 from dualsl.errors import UserError
-from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu
+from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu, glu
 from dualsl.tasks.images.pixelcnn import PixelCNN
 from support import ROOT
 
@@ -106,6 +106,17 @@ def test_concat_elu_and_its_gradient_are_the_plain_formulas(shape):
     torch.testing.assert_close(
         *(torch.autograd.grad(each, features, upstream) for each in (found, expected))
     )
+
+
+def test_small_activations_survive_bf16():
+    features = torch.full((64, 64), -1e-3).bfloat16()
+    expected = F.elu(torch.cat([features, -features], -1))
+    torch.testing.assert_close(concat_elu(features), expected, atol=0, rtol=0.01)
+
+
+def test_the_gate_of_many_values_is_torchs():
+    features = torch.randn(4, 16, 16, 32)
+    torch.testing.assert_close(glu(features), F.glu(features))
 
 
 def test_the_benchmarks_plain_network_is_the_same_function(monkeypatch):

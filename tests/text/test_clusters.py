@@ -80,3 +80,16 @@ def test_a_softmax_can_start_from_the_words_frequencies(cutoffs):
     softmax.start_from_frequencies(torch.tensor([[3, 3, 4, 1], [3, 1, 0, 0]]))
     counts_plus_one = torch.tensor([1, 3, 1, 4, 2, 1])
     torch.testing.assert_close(softmax.log_prob(torch.zeros(3)).exp(), counts_plus_one / 12)
+
+
+def test_the_rows_that_bf16_adds_change_neither_values_nor_gradients():
+    softmax = Softmax(torch.nn.Embedding(20, 5), tied=False, cutoffs=(6, 12))
+    features, targets = torch.randn(21, 5, requires_grad=True), torch.arange(21) % 12
+    results = []
+    for bf16 in (True, False):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            values = softmax(features, targets)
+        results.append(
+            [values, *torch.autograd.grad(values.sum(), [features, *softmax.parameters()])]
+        )
+    torch.testing.assert_close(*results, atol=0.06, rtol=0.02)

@@ -1,0 +1,25 @@
+import pytest
+import torch
+
+from dualsl.tasks.translation.transformer import Transformer
+
+CAUSAL = torch.ones(5, 5, dtype=torch.bool).tril()
+PADDED = (torch.arange(5) < torch.tensor([[5], [2], [1]]))[:, None, None]
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize(
+    ("length", "visible", "meant"),
+    [(5, None, CAUSAL), (1, None, CAUSAL[-1]), (4, PADDED, PADDED)],
+    ids=["causal", "the newest token", "padding"],
+)
+def test_attention_is_the_plain_formula(dtype, length, visible, meant):
+    network = Transformer(9, 9, embedding=8, hidden=8, layers=1, heads=2)
+    parts = [torch.randn(3, size, 8).to(dtype) for size in (length, 5, 5)]
+    queries, keys, values = (part.float().view(3, -1, 2, 4) for part in parts)
+    energies = torch.einsum("bqhd,bkhd->bhqk", queries, keys).masked_fill(~meant, -torch.inf) / 2
+    expected = torch.einsum("bhqk,bkhd->bqhd", energies.softmax(-1), values).flatten(2)
+    found = network.attend(*parts, visible=visible).float()
+    torch.testing.assert_close(
+        found, expected, atol=0.05 if dtype == torch.bfloat16 else 1e-5, rtol=0
+    )
