@@ -1,8 +1,8 @@
 """From raw Multi30k to 33 BLEU on validation data, with a beam of 5.
 
-Each side trains from scratch, at a rate that decays to zero, for half an epoch longer each time
-until it gets there. The clock counts preparation and that last run. eole gets our prepared tokens,
-and is charged the time that they took.
+Each side trains from scratch, at a rate that decays to zero, for the fewest half epochs that get it
+there. The clock counts preparation and that run. eole gets our prepared tokens, and is charged the
+time that they took.
 """
 
 import math
@@ -19,7 +19,7 @@ from dualsl.files import read_json, read_lines
 from dualsl.tasks.translation.bleu import tokenised_bleu
 
 TARGET, VALID_BEAM = 33, 5
-FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3}, 7
+FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3.5}, 7
 EOLE_RATE = 0.004
 EOLE = Path("eole/trained")
 
@@ -76,15 +76,17 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
 def compare(work: Workload, python: Path) -> dict:
     eole, seconds, notes = Eole(python, work, EOLE), {}, []
     for name, train, side in (("ours", ours, work), ("eole", theirs, eole)):
-        seconds[name] = math.nan
-        for epochs in np.arange(FIRST_EPOCHS[name], MOST_EPOCHS + 0.5, 0.5).tolist():
+        epochs, tried, reached = FIRST_EPOCHS[name], set(), []
+        while 0 < epochs <= MOST_EPOCHS and epochs not in tried:
+            tried.add(epochs)
             spent, bleu = train(side, epochs)
             spent += seconds_of(work.data.folder)
             notes.append(f"{name} {bleu:.2f} BLEU in {epochs:g} epochs, {spent:.0f} s")
             print(notes[-1], flush=True)
             if bleu >= TARGET:
-                seconds[name] = spent
-                break
+                reached.append(spent)
+            epochs += -0.5 if bleu >= TARGET else 0.5
+        seconds[name] = min(reached, default=math.nan)
     notes.append(
         f"test BLEU at beam {BEAM}: {our_bleu(work, 'test', BEAM):.1f}"
         f" and {their_bleu(eole, 'test', BEAM):.1f}"

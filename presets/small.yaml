@@ -15,7 +15,7 @@ en-de: &translation
     training: {epochs: 5, batch_size: 128, validations: 5}
     optimizer: {<<: *adam, rate: 0.005}
   dual: *translator
-  dsl:
+  dsl: &dsl
     lambda_xy: 0.01
     lambda_yx: 0.01
     training: {epochs: 1.5, batch_size: 128, validations: 4}
@@ -27,10 +27,10 @@ en-de: &translation
     samples: 16
     training: {epochs: 0.2, batch_size: 16, validations: 4}
     optimizer: {rate: 0.0002, warmup: 20, clip: 1}
-  unpaired:
+  unpaired: &unpaired
     training: {epochs: 0.75, batch_size: 128, validations: 3}
     optimizer: {<<: *continued, rate: 0.0005}
-  plus:
+  plus: &plus
     training: {epochs: 2, batch_size: 128, validations: 2}
     primal_optimizer: &reheated {<<: *continued, rate: 0.002}
     dual_optimizer: *reheated
@@ -48,6 +48,7 @@ en-zh:
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, cutoffs: *clusters}
     training: {epochs: 8, batch_size: 128, validations: 4}
   dual: *short_sentences
+  cold_start: {epochs: 8, batch_size: 128, validations: 4}
 
 # Run only when named in `experiments`: it takes hours on two cores.
 en-de-transformer:
@@ -58,8 +59,15 @@ en-de-transformer:
       {architecture: transformer, layers: 4, embedding: 128, hidden: 256, heads: 4,
        dropout: 0.15, label_smoothing: 0.1, tied: true}
     training: {epochs: 20, batch_size: 80, validations: 10}
-    optimizer: {rate: 0.003, warmup: 500, clip: 25, weight_decay: 0.1}
+    optimizer: &steady {rate: 0.003, warmup: 500, clip: 25, weight_decay: 0.1}
   dual: *transformer
+  dsl:
+    <<: *dsl
+    primal_optimizer: &steady_continued {<<: *steady, rate: 0.001, warmup: 50}
+    dual_optimizer: *steady_continued
+  cold_start: {epochs: 20, batch_size: 80, validations: 10}
+  unpaired: {<<: *unpaired, optimizer: {<<: *steady_continued, rate: 0.0005}}
+  plus: {<<: *plus, primal_optimizer: *steady_continued, dual_optimizer: *steady_continued}
 
 sentiment:
   task: sentiment

@@ -133,7 +133,11 @@ def test_bad_data_stops_every_experiment_before_training(tmp_path):
     assert not trained(output)
 
 
-def test_a_job_that_fails_in_training_ends_the_run_with_its_message(tmp_path):
+@pytest.mark.parametrize("scratch", [None, "too long for a socket" * 5])
+def test_a_job_that_fails_in_training_ends_the_run_with_its_message(tmp_path, monkeypatch, scratch):
+    if scratch:
+        (tmp_path / scratch).mkdir()
+        monkeypatch.setenv("TMPDIR", str(tmp_path / scratch))
     exploding = {"en-de": {"primal": {"optimizer": {"name": "sgd", "rate": 1e38, "clip": None}}}}
     output = Project(tmp_path, merge(TINY, exploding)).run("-c2", succeeds=False)
     assert "Error: en-de/baseline/primal-seed1: the " in output

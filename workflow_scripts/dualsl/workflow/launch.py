@@ -3,23 +3,28 @@
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from multiprocessing.connection import wait
+from multiprocessing.connection import Connection, wait
 
 MODULE = "dualsl.steps"
 # None of this package, so that each job runs the code whose fingerprint it checks.
 # Snakemake is here because multiprocessing has each fork import the main script.
 PRELOADED = ["torch", "safetensors.torch", "pydantic.main", "sacrebleu", "snakemake.cli"]
+LONGEST_TMPDIR = 70  # the server's socket lies below it, and a socket's path has 107 bytes
 
 _reaping = threading.Lock()  # starting one process reads the exit status of the others
+_interrupted = threading.Event()  # a signal ended the server, so no job may start another
 
 
 def launch(words: list[str], threads: int, fork: bool) -> None:
     """Does what `python -m dualsl.steps WORDS` does."""
     command = [sys.executable, "-m", MODULE, *words]
     os.environ["OMP_NUM_THREADS"] = str(threads)
+    fork = fork and len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TMPDIR
     if status := run_forked(words) if fork else subprocess.call(command):
         raise subprocess.CalledProcessError(status, command)
 
@@ -27,15 +32,23 @@ def launch(words: list[str], threads: int, fork: bool) -> None:
 def run_forked(words: list[str]) -> int | None:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
-    process = context.Process(target=run_step, args=[words])
-    with _reaping:
-        process.start()
-    wait([process.sentinel])
+    # SIGTERM ends the server at once. This pipe stays open until the job has saved its checkpoint.
+    ended, alive = context.Pipe(duplex=False)
+    process = context.Process(target=run_step, args=[words, alive])
+    with _reaping, alive:
+        try:
+            if not _interrupted.is_set():
+                process.start()
+        except (EOFError, ConnectionError):
+            _interrupted.set()
+        if _interrupted.is_set():
+            return 128 + signal.SIGINT
+    wait([ended])
     with _reaping:
         process.join()
     return process.exitcode
 
 
-def run_step(words: list[str]) -> None:
+def run_step(words: list[str], _alive: Connection) -> None:
     sys.argv[1:] = words
     runpy.run_module(MODULE, run_name="__main__")
