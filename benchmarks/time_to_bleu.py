@@ -20,7 +20,7 @@ from dualsl.tasks.translation.bleu import tokenised_bleu
 
 TARGET, VALID_BEAM = 33, 5
 FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3.5}, 7
-EOLE_RATE = 0.004
+EOLE_RATE, EOLE_BATCH, EOLE_WARMUP = 0.004, 64, 100  # the best that were tried
 EOLE = Path("eole/trained")
 
 
@@ -43,18 +43,18 @@ def our_bleu(work: Workload, split: str, beam: int) -> float:
 
 
 def theirs(eole: Eole, epochs: float) -> tuple[float, float]:
-    rows, stage = np.arange(len(eole.work.data.splits["train"])), eole.work.stage("primal")
-    training, optimizer = stage.training, stage.optimizer
-    steps = round(epochs * math.ceil(len(rows) / training.batch_size))
+    rows = np.arange(len(eole.work.data.splits["train"]))
+    optimizer = eole.work.stage("primal").optimizer
+    steps = round(epochs * math.ceil(len(rows) / EOLE_BATCH))
     shutil.rmtree(eole.folder / "model", ignore_errors=True)
     trainer = eole.trainer(
         rows,
         steps + 1,
         train_steps=steps,
-        batch_size=training.batch_size,
+        batch_size=EOLE_BATCH,
         learning_rate=EOLE_RATE,
         decay_method="cosine",
-        warmup_steps=optimizer.warmup,
+        warmup_steps=EOLE_WARMUP,
         weight_decay=optimizer.weight_decay,
         adam_beta1=optimizer.betas[0],
         adam_beta2=optimizer.betas[1],
