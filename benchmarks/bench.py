@@ -2,6 +2,7 @@
 
 Writes results/bench.csv. A ratio is our rate over theirs: the median, least and most of the turns.
 `ceiling` is the share of this machine's best matrix-product rate at which our side does its own.
+BENCH_PRECISION=fp32 gives both sides what a processor without bf16 instructions would.
 """
 
 import argparse
@@ -16,10 +17,10 @@ import numpy as np
 import pandas as pd
 import time_to_bleu
 import torch
-from eole_peer import PRECISION, Eole
+from eole_peer import Eole
 from sides import BEAM, BEAM_SENTENCES, FORCED_LENGTH, TRAINED
 from turns import Worker
-from workloads import Workload, workload
+from workloads import PRECISION, Workload, workload
 
 from dualsl.workflow.home import MALLOC
 

@@ -5,6 +5,7 @@
 X and Y are aligned text files. Their first 10,000 lines are used.
 """
 
+import math
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ from dualsl.readers.lines import stream_lines
 from dualsl.workflow.home import HOME
 from dualsl.workflow.lifecycle import current_plan
 
-LINES, JOBS = 10_000, 500
+LINES, JOBS, JOBS_A_SEED = 10_000, 500, 5
 DUALSL = ("-m", "dualsl")
 
 
@@ -43,25 +44,25 @@ def time_commands(folder: str, *files: str) -> None:
     pairs = [
         "\t".join(side.replace("\t", " ") for side in pair) for pair in zip(xs, ys, strict=True)
     ]
-    model = dualsl.load(folder)
-    model.score(xs[:1], ys[:1])  # loads the weights and tokenisers
     importing = seconds(python("-c", "import torch"), repeats=3)
     print(f"import torch: {importing:.2f} s")
-    for command, lines, inside in (
-        ("predict", xs, lambda: model.predict(xs)),
-        ("score", pairs, lambda: model.score(xs, ys)),
-    ):
+    for command, lines, columns in (("predict", xs, [xs]), ("score", pairs, [xs, ys])):
         one = seconds(python(*DUALSL, command, folder, lines=lines[:1]), repeats=3)
-        whole, own = seconds(python(*DUALSL, command, folder, lines=lines)), seconds(inside)
+        whole = own = math.inf
+        for _ in range(2):
+            method = getattr(dualsl.load(folder), command)  # afresh, since tokenisers remember
+            method(*(column[:1] for column in columns))
+            own = min(own, seconds(partial(method, *columns)))
+            whole = min(whole, seconds(python(*DUALSL, command, folder, lines=lines)))
         print(
             f"{command}: one line {one - importing:+.2f} s; {len(lines):,} lines {whole:.1f} s,"
-            f" against {own:.1f} s in process"
+            f" or {whole - one:.1f} s after starting, against {own:.1f} s in process"
         )
 
 
 def time_rerun() -> None:
     """Empty folders stand for the results, since such a run opens none of them."""
-    seeds = list(range(1, JOBS // 11 + 1))
+    seeds = list(range(1, JOBS // JOBS_A_SEED + 1))
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         Path("config.yaml").write_text(f"{{experiments: [en-fr], extras: [], seeds: {seeds}}}")
         plan = current_plan(HOME, {})

@@ -4,17 +4,13 @@ import json
 from pathlib import Path
 
 import numpy as np
-import torch
 from turns import Worker
-from workloads import Workload
+from workloads import PRECISION, Workload
 
 from dualsl.files import write_lines
 from dualsl.text.vocabulary import END, UNK, Vocabulary
-from dualsl.training.devices import uses_bf16
 
 SCRIPT = Path(__file__).with_name("eole_side.py").absolute()
-# Without instructions for it, bf16 would slow the peer down.
-PRECISION = "bf16" if uses_bf16(torch.device("cpu"), "auto") else "fp32"
 
 
 class Eole:

@@ -12,7 +12,7 @@ import torch
 from plain import PlainLearner, plain_model
 from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
-from workloads import Workload, workload
+from workloads import BF16, Workload, workload
 
 from dualsl.duality import duality_loss
 from dualsl.tasks.images import logistic_mixture, sampling
@@ -21,7 +21,6 @@ from dualsl.tasks.images.pixelcnn import PixelCNN
 from dualsl.tasks.translation import models as translators
 from dualsl.text.vocabulary import END
 from dualsl.training.dataset import Sequences, Split
-from dualsl.training.devices import uses_bf16
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
@@ -45,10 +44,7 @@ TRAINS = {
 def our_training(work: Workload, models: dict, dual: bool) -> Turn:
     split, batches = work.data.splits["train"], work.batches()
     marginal = torch.zeros(len(split))
-    bf16, learners = (
-        uses_bf16(work.data.device, "auto"),
-        {r: Learner(m, ADAM) for r, m in models.items()},
-    )
+    learners = {role: Learner(model, ADAM) for role, model in models.items()}
     if dual:
         jobs = [(models, DualSupervised(marginal, marginal, 0.01, 0.01))]
     else:
@@ -56,7 +52,7 @@ def our_training(work: Workload, models: dict, dual: bool) -> Turn:
 
     def turn() -> float:
         for own, objective in jobs:
-            gradients = Gradients(Losses(own, objective).train(), split, work.batch_size, 1, bf16)
+            gradients = Gradients(Losses(own, objective).train(), split, work.batch_size, 1, BF16)
             for rows in batches:
                 gradients.accumulate(rows)
                 for role in own:

@@ -1,5 +1,6 @@
 """The data, models and batches of each case and size."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,15 @@ from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.training.batching import cut_into_batches
 from dualsl.training.building import build_model
 from dualsl.training.dataset import Dataset
+from dualsl.training.devices import uses_bf16
 from dualsl.training.model import Model
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME
 from dualsl.workflow.plan import Plan, make_plan
 
+# Ours and eole's. Without instructions for it, bf16 would slow both down.
+BF16 = uses_bf16(torch.device("cpu"), os.environ.get("BENCH_PRECISION", "auto"))
+PRECISION = "bf16" if BF16 else "fp32"
 SAMPLE = {"corpus": "wmt_sample", "news_crawl": False}
 BASE = {"architecture": "transformer", "layers": 6, "heads": 8, "embedding": 512, "hidden": 2048}
 
@@ -35,7 +40,8 @@ class Workload:
     @cached_property
     def config(self):
         settings = {"preset": self.preset, "experiments": [self.name], self.name: self.changes}
-        return load_config(HOME / "presets", [], settings | {"data": self.local, "extras": []})
+        settings |= {"data": self.local, "extras": [], "precision": PRECISION}
+        return load_config(HOME / "presets", [], settings)
 
     @property
     def experiment(self):

@@ -6,6 +6,7 @@ import math
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -32,9 +33,10 @@ MODELS = Path("results/small/models/mine")
 def command(*words, text=""):
     """Its standard output, as lines."""
     output = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-    with pytest.MonkeyPatch.context() as patch:
-        raw = text if isinstance(text, bytes) else text.encode()
-        patch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(raw))))
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryFile("w+") as file:
+        file.buffer.write(text if isinstance(text, bytes) else text.encode())
+        file.seek(0)
+        patch.setattr(sys, "stdin", file)
         patch.setattr(sys, "stdout", output)
         patch.setattr(sizing, "this_machine", lambda: sizing.Machine(1, gpu=False))
         patch.setattr("gc.freeze", lambda: None)
@@ -168,8 +170,9 @@ def test_predict_answers_before_its_input_ends(enter):
     with subprocess.Popen(
         words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
     ) as process:
-        process.stdin.write(b"one\n")
-        assert process.stdout.readline().decode().strip() in NASTY
+        for count in (1, 3000):
+            process.stdin.write(b"one\n" * count)
+            assert all(process.stdout.readline().decode().strip() in NASTY for _ in range(count))
         process.stdin.close()
     assert process.returncode == 0
 

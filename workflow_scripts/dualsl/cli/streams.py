@@ -1,5 +1,6 @@
 """Standard input and output, as UTF-8 lines whatever the locale."""
 
+import select
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,13 +11,24 @@ from dualsl.readers.lines import MAX_DOCUMENT_BYTES, check_line
 NAME = "standard input"
 CHUNK_BYTES = 2**20
 CHUNK_LINES = 5000
+BULK_BYTES, REFILL_SECONDS = 2**13, 0.01
+
+
+def read_arrived() -> bytes:
+    """A pipe holds too little to fill batches, so one that gives bulk gets a moment to refill."""
+    arrived = b""
+    while True:
+        arrived += (piece := sys.stdin.buffer.read1(CHUNK_BYTES))  # type: ignore[union-attr]
+        wanted = len(piece) >= BULK_BYTES and len(arrived) < CHUNK_BYTES
+        if not (wanted and select.select([sys.stdin], [], [], REFILL_SECONDS)[0]):
+            return arrived
 
 
 def input_chunks() -> Iterator[list[str]]:
     """As many lines as have arrived: large batches from a file, and a prompt answer to typing."""
     rest, number = b"", 0
     while True:
-        arrived = sys.stdin.buffer.read1(CHUNK_BYTES)  # type: ignore[union-attr]
+        arrived = read_arrived()
         *whole, rest = (rest + arrived).split(b"\n")
         raw = [line + b"\n" for line in whole]
         if len(rest) > MAX_DOCUMENT_BYTES or (rest and not arrived):
