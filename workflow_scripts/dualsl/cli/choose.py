@@ -1,6 +1,7 @@
 """Finds and loads the model that `predict` and `score` use."""
 
 import gc
+import os
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
 from dualsl.readers.settings import read_yaml
+from dualsl.workflow.home import HUGE_PAGES
 
 if TYPE_CHECKING:
     from dualsl.finished import Finished
@@ -23,6 +25,7 @@ def load_chosen(arguments: Namespace, role: str = "primal") -> "Finished":
     task = read_model_description(folder)["task"]
     named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
 
+    os.environ.update(HUGE_PAGES)
     gc.disable()  # collecting during and after torch's import costs half a second
     import torch
 

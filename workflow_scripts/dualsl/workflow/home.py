@@ -5,5 +5,7 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 HOME = _PACKAGE / "pipeline" if (_PACKAGE / "pipeline").is_dir() else _PACKAGE.parents[1]
 
-# glibc would hand each step's activations back to the system, and fault them in again at the next.
-MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**29), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+# Fresh pages are slow. So glibc keeps each step's activations for the next, and torch asks for huge
+# pages for the tensors that are too large for that.
+HUGE_PAGES = {"THP_MEM_ALLOC_ENABLE": "1"}
+MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**29), "MALLOC_MMAP_THRESHOLD_": str(2**25)} | HUGE_PAGES
