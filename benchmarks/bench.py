@@ -42,9 +42,9 @@ TURNS = {"small": 5, "unclustered": 3, "wmt50k": 3, "paper": 2}
 
 
 @cache
-def matrix_product_rate() -> float:
+def matrix_product_rate(precision: str) -> float:
     """The best over a square and a thin product."""
-    kind, rates = torch.bfloat16 if PRECISION == "bf16" else torch.float32, []
+    kind, rates = torch.bfloat16 if precision == "bf16" else torch.float32, []
     for rows, inner, columns in [(1500, 1500, 1500), (900, 128, 6000)] * 8:
         left, right = torch.randn(rows, inner, dtype=kind), torch.randn(inner, columns, dtype=kind)
         started = time.perf_counter()
@@ -89,7 +89,8 @@ def compare(case: str, size: str, work: Workload, python: Path) -> dict:
     if "operations" in ours:
         seconds = statistics.median(turn[0]["seconds"] for turn in turns)
         row["our_gflops"] = ours["operations"] / seconds / 1e9
-        row["ceiling"] = 1e9 * row["our_gflops"] / matrix_product_rate()
+        precision = "fp32" if case == "beam" else PRECISION  # decoding never uses bf16
+        row["ceiling"] = 1e9 * row["our_gflops"] / matrix_product_rate(precision)
     return row
 
 
@@ -110,7 +111,7 @@ def main() -> None:
     Path("results/bench").mkdir(parents=True, exist_ok=True)
     os.chdir("results/bench")
     print(f"torch {torch.__version__}, {PRECISION}, {arguments.threads} thread(s)", end=", ")
-    print(f"matrix products at {matrix_product_rate() / 1e9:.0f} GFLOP/s", flush=True)
+    print(f"matrix products at {matrix_product_rate(PRECISION) / 1e9:.0f} GFLOP/s", flush=True)
 
     circumstances = {"threads": arguments.threads, "precision": PRECISION}
     table = Path("../bench.csv")  # keeps the rows of cases that are not run now
