@@ -64,10 +64,12 @@ def test_the_quick_models_learn(metrics):
     assert value(metrics, "images", "baseline", "dual", "bpd", variant="resnet8") < 7
 
 
-def test_a_strong_penalty_narrows_the_gap(metrics):
-    rows = metrics.query("experiment == 'en-de' and metric == 'duality' and split == 'test'")
-    duality = rows[rows["arm"].isin(["control", "dsl"])].set_index("lambda_scale")["value"]
-    assert duality[30] < duality[0]
+def test_a_strong_penalty_narrows_the_gap(in_tmp_path):
+    longer = {"dsl": {"training": {"epochs": 3, "validations": 1}, "test_curve": False}}
+    run_in_process(experiments=["en-de"], sweep=[30], extras=[], **{"en-de": longer})
+    rows = read_metrics(".").query("metric == 'duality' and split == 'test'")
+    duality = rows.set_index("arm")["value"]
+    assert duality["dsl"] < 0.9 * duality["control"]
 
 
 def test_the_true_distributions_have_no_gap_and_no_model_beats_them(results, metrics):
