@@ -1,21 +1,28 @@
 """Small data sets, models and projects that several test files use."""
 
+import contextlib
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
+import pytest
 import torch
 import yaml
 
+from dualsl.cli import sizing
+from dualsl.cli.main import main
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.tasks.lookup import task_module
 from dualsl.tasks.translation import models
 from dualsl.training.dataset import Dataset
 from dualsl.workflow.config import load_config
+from dualsl.workflow.experiment import merge
 from dualsl.workflow.plan import make_plan
 from dualsl.workflow.sources import locate
 
@@ -80,6 +87,40 @@ def run_in_process(gpu=0, until=None, **overrides):
         if name == until:
             break
     return plan
+
+
+def command(*words, text=""):
+    """The standard output of a `dualsl` command, as lines. If it fails, the error holds them."""
+    output = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
+
+    def lines():
+        return output.buffer.getvalue().decode().split("\n")[:-1]
+
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryFile("w+") as file:
+        file.buffer.write(text if isinstance(text, bytes) else text.encode())
+        file.seek(0)
+        patch.setattr(sys, "stdin", file)
+        patch.setattr(sys, "stdout", output)
+        patch.setattr(sizing, "this_machine", lambda: sizing.Machine(1, gpu=False))
+        patch.setattr("gc.freeze", lambda: None)
+        try:
+            main(list(map(str, words)))
+        except SystemExit as error:
+            error.output = lines()
+            raise
+    return lines()
+
+
+def init_and_run(folder, *options, **changes):
+    """`init`, then a few steps of each stage."""
+    said = command("init", folder / "project", *options)
+    with contextlib.chdir(folder / "project"):
+        config = yaml.safe_load(Path("config.yaml").read_bytes())
+        stages = {name: FEW_STEPS for name in sizing.STAGES if name in config["mine"]}
+        config = merge(config, {"sweep": [1], "precision": "fp32", "mine": merge(stages, changes)})
+        Path("config.yaml").write_text(yaml.safe_dump(config))
+        run_in_process(**config)
+    return folder / "project", "\n".join(said)
 
 
 def read_metrics(folder, preset="quick"):

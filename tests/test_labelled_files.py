@@ -1,11 +1,17 @@
-"""Users' labelled text and images."""
+"""Users' labelled text."""
+
+import json
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
-from PIL import Image
 
 from dualsl.errors import UserError
+from dualsl.reporting.caveats import caveats
+from dualsl.tasks.sentiment.predict import encode
 from dualsl.tasks.sentiment.tokens import tokenise
+from dualsl.text.vocabulary import UNK
 from support import contents, prepared_data
 
 LABELS = ["spam"] * 60 + ["ham"] * 30 + ["eggs"] * 10
@@ -48,7 +54,7 @@ def test_folders_another_order_and_another_case_give_the_same_data(tmp_path):
 
 def test_copies_of_a_held_out_example_are_not_trained_on(tmp_path):
     data = text_data(tmp_path, train=table(tmp_path, EXAMPLES * 2))
-    assert data.facts["counts"] == {"train": 120, "valid": 20, "test": 20}
+    assert data.facts["counts"] == {"train": 160, "valid": 20, "test": 20}
     assert data.facts["overlap"] == {"valid": 0, "test": 0}
 
 
@@ -68,9 +74,10 @@ def test_given_splits_are_kept_in_order_and_their_overlap_counted(tmp_path):
         (EXAMPLES[:60], None, r"t\.csv has 1 classes"),
         ([(n, n % 1001) for n in range(3000)], None, "1,001 classes.*limit of 1,000"),
         ([(y, x) for x, y in EXAMPLES], None, "mostly used once.*--columns"),
-        (EXAMPLES[58:62], None, "4 examples are too few"),
+        (EXAMPLES[58:62], None, "4 examples are too few.*at least 3"),
         (EXAMPLES, [("a", "hams")], r"test\.csv: unknown class 'hams'. Did you mean 'ham'"),
-        (EXAMPLES, [("a", "")], r"test\.csv: 'a' has no label"),
+        (EXAMPLES, [("a", "")], r"test\.csv: no row has a label"),
+        ([(n, y) for n, (_, y) in enumerate(EXAMPLES)], None, "texts are all numbers"),
     ],
 )
 def test_bad_labels(tmp_path, train, test, message):
@@ -83,7 +90,8 @@ def test_bad_labels(tmp_path, train, test, message):
 @pytest.mark.parametrize(
     ("paths", "message"),
     [
-        (["train/a/1.txt", "test/a/1.txt"], "holds splits, not classes"),
+        (["train/1.txt", "test/1.txt"], "holds splits, but they hold no folder for each class"),
+        (["train/a/1.txt", "val/a/1.txt", "dev/a/1.txt"], "which of dev, train, val is which"),
         (
             ["a/1.txt", "b/1.docx"],
             "b: expected a folder for each class, with files that end in .txt",
@@ -99,18 +107,96 @@ def test_bad_folders(tmp_path, paths, message):
         text_data(tmp_path, train=tmp_path / "in")
 
 
-def test_images_of_mixed_sizes_are_never_enlarged_past_the_largest(tmp_path):
-    for number in range(40):
-        (folder := tmp_path / "in" / ["dark", "light"][number // 20]).mkdir(
-            parents=True, exist_ok=True
-        )
-        Image.new("L", (5 + number % 10, 9), 6 * number).save(
-            folder / f"{number}.{['png', 'BMP'][number % 2]}"
-        )
-    data = prepared_data(tmp_path / "out", "images", files={"train": tmp_path / "in"})
-    assert (data.facts["shape"], data.facts["counts"]["train"]) == ([3, 16, 16], 32)
-    for split in data.splits.values():
-        assert ((split.x.values[:, 0, 0, 0] >= 120) == split.y.values).all()
+def test_copies_in_other_case_spacing_or_markup_stay_in_one_split(tmp_path):
+    forms = [str, str.upper, "<p class=a>{}</p>".format, lambda text: text.replace(" ", "  ")]
+    examples = [(form(text), label) for text, label in EXAMPLES for form in forms]
+    data = text_data(tmp_path, train=table(tmp_path, examples))
+    assert data.facts["counts"] == {"train": 320, "valid": 40, "test": 40}
+    numbers = data.splits["train"].x.take(np.arange(320))[:, 2]
+    assert set(numbers.unique(return_counts=True)[1].tolist()) == {4}
+
+
+def test_a_rare_class_is_in_each_split_or_is_named(tmp_path):
+    labels = ["common"] * 1993 + ["five"] * 5 + ["two"] * 2
+    data = text_data(tmp_path, train=table(tmp_path, [(f"a{n}", y) for n, y in enumerate(labels)]))
+    counts = [
+        np.bincount(split.y.values, minlength=3)[1:].tolist() for split in data.splits.values()
+    ]
+    assert counts == [[3, 1], [1, 0], [1, 1]]
+    assert list(caveats(data.facts)) == ["Classes with no validation example: two."]
+
+
+def test_a_thousand_classes_of_five(tmp_path):
+    data = text_data(tmp_path, train=table(tmp_path, [(f"a{n}", n // 5) for n in range(5000)]))
+    assert data.facts["counts"] == {"train": 3000, "valid": 1000, "test": 1000}
+
+
+def test_labels_are_compared_by_value(tmp_path):
+    forms = [["0.0", "0.0", "0", "-0", '"0,0"'], ["10.0", "10.0", "1e1", "+10", "010"]]
+    examples = [(f"a{n}", forms[n % 2][n % 5]) for n in range(50)]
+    test = table(tmp_path, [("b", "10"), ("c", "0.00")], "test.csv")
+    data = text_data(tmp_path, train=table(tmp_path, examples), test=test)
+    assert (data.facts["classes"], data.splits["test"].y.values.tolist()) == (["0", "10"], [1, 0])
+
+
+def parquet(path, labels, names=("negative", "positive")):
+    rows = pa.table({"text": [f"{path.stem} {n}" for n in range(len(labels))], "label": labels})
+    features = {"label": {"names": names, "_type": "ClassLabel"}} if names else {}
+    metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+    pq.write_table(rows.replace_schema_metadata(metadata), path)
+    return path
+
+
+def test_hugging_faces_class_names_and_unlabelled_rows(tmp_path):
+    train = parquet(tmp_path / "train.parquet", [0, 1, -1] * 20)
+    files = {"valid": table(tmp_path, [("a", 1), ("b", "Negative")])}
+    data = text_data(tmp_path, train=train, test=parquet(tmp_path / "a.parquet", [1, -1]), **files)
+    assert data.facts["classes"] == ["negative", "positive"]
+    assert (data.facts["counts"], data.facts["dropped"]["blank"]) == (
+        {"train": 40, "valid": 2, "test": 1},
+        20,
+    )
+    assert data.splits["valid"].y.values.tolist() == [1, 0]
+    assert list(caveats(data.facts))[-1] == "1 test rows have no label, and are left out."
+    with pytest.raises(UserError, match=r"b\.parquet: no row has a label.*−1"):
+        text_data(tmp_path, train=train, test=parquet(tmp_path / "b.parquet", [-1, -1]))
+    plain = text_data(tmp_path, "plain", train=parquet(train, [0, 1, -1] * 20, names=None))
+    assert plain.facts["classes"] == ["-1", "0", "1"]
+
+
+def test_a_header_is_not_taken_for_a_class(tmp_path):
+    (tmp_path / "t.csv").write_text("body,tag\n" + "\n".join(map(",".join, EXAMPLES)))
+    with pytest.raises(UserError, match="'body' and 'tag', looks like a header"):
+        prepared_data(tmp_path, "sentiment", files={"train": tmp_path / "t.csv"}, columns=[1, 2])
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["iyi kırık", "İyi Kırık", "İYİ KIRIK"],
+        ["straße big", "STRASSE BIG", "STRAẞE Big"],
+        ["οδος", "ΟΔΟΣ", "Οδοσ"],
+    ],
+)
+def test_letter_case_changes_no_token(tmp_path, spellings):
+    examples = [(f"{spellings[0]} {n}", label) for n, label in enumerate(LABELS)]
+    data = text_data(tmp_path, train=table(tmp_path, examples))
+    first, *others = (encode(data, "x", text) for text in spellings)
+    assert UNK not in first and others == [first] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('<p class="a"><a href="b?c=1&d">the <b>ph</b>one</a></p>is<BR>bad', "the phone is bad"),
+        ("<style>p {}</style><!-- a -->b<o:p></o:p>c<script>d()</script>", "b c"),
+        ("rock&regular R&D &amp; &eacute;&#233; &regs;", "rock & regular r & d & éé & regs ;"),
+        ("a<b and c>d <user> <3 x<y", "a < b and c > d < user > < 3 x < y"),
+        ("<script> never closed <!-- nor this", "never closed < ! - - nor this"),
+    ],
+)  # fmt: skip
+def test_markup_goes_and_what_resembles_it_stays(text, words):
+    assert " ".join(tokenise(text)) == words
 
 
 def test_words_of_other_scripts():

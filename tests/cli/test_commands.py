@@ -1,12 +1,12 @@
 """From users' files to predictions, through the `dualsl` command."""
 
 import contextlib
-import io
 import math
+import os
+import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,42 +18,15 @@ from PIL import Image
 
 import dualsl
 from dualsl.cli import sizing
-from dualsl.cli.main import main
 from dualsl.files import read_json, read_lines, write_json
 from dualsl.tasks.translation.corpus import generate
 from dualsl.workflow.experiment import merge
-from support import FEW_STEPS, read_metrics, run_in_process
+from support import command, init_and_run, read_metrics, run_in_process
 
 pytestmark = pytest.mark.xdist_group("commands")
 
 NASTY = ["<script>", "=1+1", "50% & $x_1", "a|b"]
 MODELS = Path("results/small/models/mine")
-
-
-def command(*words, text=""):
-    """Its standard output, as lines."""
-    output = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryFile("w+") as file:
-        file.buffer.write(text if isinstance(text, bytes) else text.encode())
-        file.seek(0)
-        patch.setattr(sys, "stdin", file)
-        patch.setattr(sys, "stdout", output)
-        patch.setattr(sizing, "this_machine", lambda: sizing.Machine(1, gpu=False))
-        patch.setattr("gc.freeze", lambda: None)
-        main(list(map(str, words)))
-    return output.buffer.getvalue().decode().split("\n")[:-1]
-
-
-def init_and_run(folder, *options, **changes):
-    """`init`, then a few steps of each stage."""
-    said = command("init", folder / "project", *options)
-    with contextlib.chdir(folder / "project"):
-        config = yaml.safe_load(Path("config.yaml").read_bytes())
-        stages = {name: FEW_STEPS for name in sizing.STAGES if name in config["mine"]}
-        config = merge(config, {"sweep": [1], "precision": "fp32", "mine": merge(stages, changes)})
-        Path("config.yaml").write_text(yaml.safe_dump(config))
-        run_in_process(**config)
-    return folder / "project", "\n".join(said)
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +53,12 @@ def projects(tmp_path_factory):
     }
 
 
+def enter_copy(project):
+    """With its data, which lies beside it."""
+    shutil.copytree(project.parent, "copy")
+    os.chdir("copy/project")
+
+
 @pytest.fixture
 def enter(projects, monkeypatch):
     return lambda task: monkeypatch.chdir(projects[task][0])
@@ -91,6 +70,8 @@ def test_init_reports_what_it_found(projects):
     assert "nl: " in said and "also in the training data: 0 valid, 0 test" in said
     assert "4 classes: <script> 40.0%, " in projects["text"][1]
     assert "brought to 8 × 8 pixels" in projects["images"][1]
+    shown = r"text \(column body\) += 1 \+ 1 text \S+\n +label \(column tag\) +=1\+1\n"
+    assert re.search(shown, projects["text"][1])
 
 
 @pytest.mark.parametrize(
@@ -131,8 +112,27 @@ def test_less_data_gets_more_epochs(task, gpu):
 
 
 def test_the_vocabulary_has_room_for_a_large_alphabet():
-    assert sizing.subwords_for([("a", "b")]) == 5000
-    assert sizing.subwords_for(("a", chr(0x4E00 + n)) for n in range(6000)) == 8000
+    assert sizing.subword_settings([("a", "b")]) == {"vocabulary": 5000, "max_length": 100}
+    pairs = (("a", chr(0x4E00 + n)) for n in range(6000))
+    assert sizing.subword_settings(pairs)["vocabulary"] == 8000
+
+
+def test_init_fits_max_length_to_the_data(in_tmp_path):
+    rows = [(f"name[{n}], " * 60, f"word{n}") for n in range(40)]
+    pd.DataFrame(rows, columns=["mr", "ref"]).to_csv("t.csv")
+    options = ["--train", "t.csv", "--columns", "mr", "ref"]
+    said = "\n".join(command("init", "project", "--task", "translation", *options))
+    settings = yaml.safe_load(Path("project/config.yaml").read_bytes())["mine"]
+    assert "over max_length" not in said and 120 <= settings["data"]["max_length"] <= 200
+    assert "mr (column mr)    ▁name [" in said and settings["dsl"]["training"]["batch_tokens"]
+
+
+def test_a_project_moves_with_its_data(projects, in_tmp_path):
+    shutil.copytree(projects["translation"][0].parent, "moved")
+    with contextlib.chdir("moved/project"):
+        files = yaml.safe_load(Path("config.yaml").read_bytes())["mine"]["data"]["files"]
+        assert files == {"train": ["../train.EN", "../train.nl"]}
+        assert command("status")[-1].startswith("Report: ")
 
 
 def test_predict_gives_the_evaluated_output_line_for_line(enter):
@@ -215,6 +215,48 @@ def test_bad_input(enter, task, words, text, message):
         command(*words, text=text)
 
 
+@pytest.mark.parametrize(
+    ("words", "good", "bad"),
+    [
+        (["predict", "mine"], b"a\n\nb\n", b"\xe9\nc\n"),
+        (["predict", "mine"], b"a\n\nb\n", b"b " * 1001 + b"\n\xe9\n"),
+        (["score", "mine"], b"a\tb\n\nb\ta\n", b"a\t" + b"b " * 1001 + b"\nno tab\n"),
+    ],
+    ids=["encoding", "length", "score"],
+)
+def test_the_lines_before_a_bad_one_are_answered(enter, words, good, bad):
+    enter("translation")
+    with pytest.raises(SystemExit, match="line 4") as failure:
+        command(*words, text=good + bad)
+    assert failure.value.output == command(*words, text=good) and len(failure.value.output) == 3
+
+
+def test_overlap_is_stated_beside_the_verdict_and_training_data_is_no_test(projects, in_tmp_path):
+    enter_copy(projects["text"][0])
+    config = yaml.safe_load(Path("config.yaml").read_bytes())
+    train = config["mine"]["data"]["files"]["train"]
+    rows = pd.read_csv(train, sep=";")
+    pd.concat([rows[:20], rows[:30].assign(body="new")]).to_csv("test.csv")
+    files = {"valid": train, "test": "test.csv"}
+    run_in_process(**merge(config, {"mine": {"data": {"files": files}}}))
+    opening = Path("results/small/report.html").read_text("utf-8").partition("<h2>")[0]
+    assert "20 of the 50 test examples share a text with the training data" in opening
+    assert "20 of the 50 test examples share a text with the validation data" in opening
+    with pytest.raises(dualsl.UserError, match=r"&\.csv: 90 of the 100 test examples are in"):
+        run_in_process(**merge(config, {"mine": {"data": {"files": {"test": train}}}}))
+
+
+def test_what_a_start_model_trained_on_is_found_in_a_larger_test_set(projects, in_tmp_path):
+    enter_copy(projects["text"][0])
+    config = yaml.safe_load(Path("config.yaml").read_bytes())
+    run_in_process(**merge(config, {"mine": {"data": {"held_out": 5}}}))
+    shutil.copytree(MODELS / "baseline-seed1", "earlier")
+    assert "preview" not in read_json(Path("earlier/data.json"))
+    run_in_process(**merge(config, {"mine": {"start": {"primal": "earlier"}}}))
+    opening = Path("results/small/report.html").read_text("utf-8").partition("<h2>")[0]
+    assert "5 of the 10 test examples share a text with what the `start` model" in opening
+
+
 def test_score_gives_the_reports_duality_loss(enter):
     enter("translation")
     files = [f"results/small/work/mine/prepare/data/test.{side}.txt" for side in "xy"]
@@ -271,7 +313,8 @@ def test_users_text_stays_text(enter, task):
 
 
 def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects, in_tmp_path):
-    shutil.copytree(projects["translation"][0] / MODELS / "dsl-seed1", "earlier")
+    enter_copy(projects["translation"][0])
+    shutil.copytree(MODELS / "dsl-seed1", "earlier")
     config = yaml.safe_load((projects["translation"][0] / "config.yaml").read_bytes())
     changes = {
         "start": {"primal": "earlier"},
@@ -290,7 +333,7 @@ def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects
 
 
 def test_status_and_clean(projects, in_tmp_path):
-    shutil.copytree(projects["text"][0], ".", dirs_exist_ok=True)
+    enter_copy(projects["text"][0])
     config = yaml.safe_load(Path("config.yaml").read_bytes())
     said = command("status")
     assert "mine: 11 done" in said and said[-1].startswith("Report: ")

@@ -8,6 +8,11 @@ from dualsl.readers import pictures
 GREY = Image.new("RGB", (20, 13), (128, 128, 128))
 
 
+def read(path):
+    pictures.longer_side(path)
+    return pictures.to_pixels(pictures.read_picture(path, 8), None)
+
+
 @pytest.mark.parametrize(
     ("name", "picture"),
     [
@@ -22,7 +27,7 @@ GREY = Image.new("RGB", (20, 13), (128, 128, 128))
 )
 def test_formats_and_modes(tmp_path, name, picture):
     picture.save(tmp_path / name)
-    pixels = pictures.read_pixels(tmp_path / name, 8)
+    pixels = read(tmp_path / name)
     assert (pixels.shape, pixels.dtype) == ((3, 8, 8), np.uint8)
     assert abs(pixels.astype(int) - 128).max() <= 2
 
@@ -32,7 +37,7 @@ def test_a_photograph_is_turned_upright(tmp_path):
     picture.paste(255, (0, 0, 8, 4))
     exif[0x0112] = 3  # upside down
     picture.save(tmp_path / "a.png", exif=exif)
-    assert pictures.read_pixels(tmp_path / "a.png", 8)[0, :, 0].tolist() == [0] * 4 + [255] * 4
+    assert read(tmp_path / "a.png")[0, :, 0].tolist() == [0] * 4 + [255] * 4
 
 
 def test_bad_files_are_named(tmp_path):
@@ -44,4 +49,4 @@ def test_bad_files_are_named(tmp_path):
     causes = {"cut.png": "damaged", "script.png": "damaged", "absent.png": "No such file"}
     for name, cause in (causes | dict.fromkeys(["huge.ppm", "vast.ppm"], "limit of")).items():
         with pytest.raises(UserError, match=f"{name}.*{cause}"):
-            pictures.read_pixels(tmp_path / name, 8)
+            read(tmp_path / name)

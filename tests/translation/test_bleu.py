@@ -27,6 +27,17 @@ def test_worked_example_is_case_sensitive_and_penalises_brevity():
     assert bleu.ratio == pytest.approx(5 / 6)
 
 
+def test_persian_words_with_joiners_count_once():
+    words = Words("fa")
+    reference = "بچه\u200cها کتاب\u200cها را می\u200cخوانند."
+    output = reference.replace("بچه", "معلم")
+    hypothesis, reference = (" ".join(words.split(line)) for line in (output, reference))
+    precisions = 4 / 5 * 3 / 4 * 2 / 3 * 1 / 2
+    assert tokenised_bleu([hypothesis], [[reference]]).score == pytest.approx(
+        100 * precisions**0.25
+    )
+
+
 def test_unigram_matches_alone_score_zero():
     assert tokenised_bleu(["d c b a"], [["a b c d"]]).score == 0
 

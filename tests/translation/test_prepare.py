@@ -1,5 +1,6 @@
 import gzip
 import random
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from dualsl.errors import UserError
 from dualsl.files import read_lines
 from dualsl.tasks.translation import numbering
 from dualsl.tasks.translation.language import languages_of
+from dualsl.tasks.translation.prepare import choose_rows
 from support import contents, prepared_data
 
 
@@ -36,7 +38,7 @@ def test_pairs_are_dropped_as_pairs_and_only_from_training(tmp_path):
     data = prepared(tmp_path, "One, two.\n\nNA\na b c d e f\n", "L'un & deux\nseul\nnull\nlong\n")
     assert data.facts["counts"] == {"train": 2, "valid": 4, "test": 4}
     assert data.facts["dropped"] == {"blank": 1, "too_long": 1, "surplus": 0, "held_out": 0}
-    assert data.facts["overlap"] == {"valid": 4, "test": 4}
+    assert data.facts["overlap"] == {"valid": 2, "test": 2}
     assert dict(training_pairs(data)) == {"One , two .": "L' un & deux", "NA": "null"}
     assert read_lines(data.folder / "test.y.tok.txt") == ["L' un & deux", "seul", "null", "long"]
 
@@ -48,7 +50,7 @@ def test_marks_written_out_are_ordinary_text(tmp_path, units, vocabulary):
     *tokens, _ = data.splits["train"].x.values.tolist()
     assert min(tokens) > 2
     language = languages_of(data)["x"]
-    text = language.units.join(language.vocabulary.decode(tokens))
+    text = language.join(language.vocabulary.decode(tokens))
     assert text.replace(" ", "") == line.replace(" ", "")
 
 
@@ -88,13 +90,64 @@ def test_several_references_and_test_sets(tmp_path):
     assert {line[:2] for line in sets[0]} == {"r0", "r1", "r2", "r3"}  # the source of x → y
 
 
-def test_too_many_pairs_are_cut_to_a_choice_of_the_balanced_ones(tmp_path):
-    x = [f"x{n}" for n in range(30)]
-    y = [f"y{n}" + " y y" * (n % 2) for n in range(30)]
-    data = prepared(tmp_path, x, y, max_pairs=10)
-    kept = [int(x[1:]) for x, _ in training_pairs(data)]
-    assert len(set(kept)) == 10 and not any(n % 2 for n in kept) and kept != sorted(kept)
-    assert data.facts["label"].endswith("a seeded choice of 10 training pairs")
+def test_max_pairs_is_a_uniform_sample_inside_any_larger_one(tmp_path):
+    x = [f"x{n}" for n in range(600)]
+    y = [f"y{n}" + " y y" * (n % 2) for n in range(600)]
+    small, large = (
+        prepared(tmp_path, x, y, name=str(most), max_pairs=most, vocabulary=999)
+        for most in (200, 400)
+    )
+    kept = [int(x[1:]) for x, _ in training_pairs(small)]
+    assert len(set(kept)) == 200 and 80 < sum(n % 2 for n in kept) < 120 and max(kept) > 500
+    assert set(training_pairs(small)) < set(training_pairs(large))
+    assert small.facts["label"].endswith("a seeded choice of 200 training pairs")
+
+
+def test_only_wmts_crawled_text_prefers_balanced_pairs():
+    lengths = [np.ones(30, int), np.tile([1, 3], 15)]
+    settings = {"corpus": "wmt", "max_length": 5, "max_pairs": 10}
+    rows, _ = choose_rows(lengths, SimpleNamespace(settings=settings, tokenised=False, drawn={}))
+    assert len(rows) == 10 and not any(rows % 2)
+
+
+def test_all_the_wordings_of_a_source_are_held_out_together(tmp_path):
+    pairs = [(f"meaning {m}", f"wording {m} x{n}") for m in range(10) for n in range(20)]
+    data = prepared(tmp_path, *zip(*pairs, strict=True), splits=["train"])
+    assert data.facts["counts"] == {"train": 160, "valid": 20, "test": 20}
+    assert len(set(read_lines(data.folder / "test.x.txt"))) == 1
+
+
+def test_other_case_and_spacing_do_not_hide_a_copy(tmp_path):
+    pairs = [(f"a{n} b.", f"ç{n} ß.") for n in range(50)]
+    pairs += [(x.upper().replace(".", " ."), y.upper().replace(" ", "\xa0")) for x, y in pairs]
+    data = prepared(tmp_path, *zip(*pairs, strict=True), splits=["train"], vocabulary=999)
+    tested = {line.split()[0].lower() for line in read_lines(data.folder / "test.x.txt")}
+    assert len(tested) == 5 and data.facts["counts"]["train"] == 80
+    assert not tested & {x.split()[0].lower() for x, _ in training_pairs(data)}
+
+
+def test_pairs_that_are_all_linked_cannot_be_split(tmp_path):
+    with pytest.raises(UserError, match=r"50 pairs are too few.*at least 3.*1 groups, of 50"):
+        prepared(tmp_path, ["same"] * 50, [f"y{n}" for n in range(50)], splits=["train"])
+
+
+def test_a_side_of_numbers_is_refused(tmp_path):
+    (table,) = write(tmp_path, **{"t.csv": ["id,en", *(f"{n},word{n}" for n in range(30))]})
+    with pytest.raises(UserError, match=r"t\.csv: the id side in column 'id' is all numbers"):
+        prepared_data(tmp_path / "out", "en-fr", files={"train": table}, languages=["en", "id"])
+
+
+def test_turkish_is_lower_cased_by_its_own_rules(tmp_path):
+    data = prepared(tmp_path, "KIRIK İYİ", "BIG", languages=["tur", "en"], lowercase=True)
+    assert training_pairs(data) == [("kırık iyi", "big")]
+
+
+def test_prepared_data_gives_back_its_spacing(tmp_path):
+    lines = ["    if  l’a\t%s\xa0?", "    if  l’b\t%s\xa0?"]
+    for units, expected in {"subwords": lines[0], "words": lines[0].lstrip()}.items():
+        options = {"units": units, "vocabulary": 400, "max_length": 50, "name": units}
+        language = languages_of(prepared(tmp_path, lines, lines, **options))["y"]
+        assert language.join(language.split(lines[0])) == expected
 
 
 def test_unpaired_text_follows_the_pairs_without_held_out_sentences(tmp_path):
@@ -128,8 +181,8 @@ def test_subwords_spell_unseen_text_exactly(tmp_path):
     )
     language, line = languages_of(data)["x"], "Zoë's ½ 猫, (sat)!"
     numbers = language.vocabulary.encode(language.split(line))
-    assert language.units.join(language.vocabulary.decode(numbers)) == line
-    assert language.units.join(["a", "<0x0A>", "a"]) == "a a"
+    assert language.join(language.vocabulary.decode(numbers)) == line
+    assert language.join(["a", "<0x0A>", "a"]) == "a a"
 
 
 def test_too_few_subwords_for_the_characters(tmp_path):
@@ -143,8 +196,8 @@ def test_wmts_sgml_equals_the_text_beside_it(tmp_path, shared_data):
     assert "sample" in data.facts["label"]
     for side, code in zip("xy", ("en", "de"), strict=True):
         text = gzip.decompress((shared_data / f"wmt/en-de/newstest2014.{code}.gz").read_bytes())
-        expected = [" ".join(line.split()) for line in text.decode().split("\n")[:-1]]
-        assert read_lines(tmp_path / f"test.{side}.txt") == expected
+        expected = [line.split() for line in text.decode().split("\n")[:-1]]
+        assert [line.split() for line in read_lines(tmp_path / f"test.{side}.txt")] == expected
     dictionary = languages_of(data)["x"].dictionary
     assert [dictionary[word] for word in ("police", "water", "and")] == ["Polizei", "Wasser", "und"]
 

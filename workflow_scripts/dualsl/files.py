@@ -9,7 +9,8 @@ from typing import Any
 
 from dualsl.errors import UserError
 
-FORMAT = 1  # of specs, prepared data, checkpoints, job results and finished models
+# Of specs, prepared data, checkpoints, job results and finished models. Every earlier one is read.
+FORMAT = 2
 OWN_DATA = "own data"  # starts the label of users' files, which the paper has no figures for
 MODEL = "model.json"  # describes a finished model's folder
 LARGEST_DIGESTED = 100 * 2**20  # bytes; reading more would slow every start
@@ -72,8 +73,10 @@ def read_model_description(folder: Path) -> dict[str, Any]:
 
 
 def check_format(path: Path, version: int) -> None:
-    if version != FORMAT:
-        raise UserError(f"{path} has format {version}, but this dualsl reads {FORMAT}. Upgrade it.")
+    if version not in range(1, FORMAT + 1):
+        raise UserError(
+            f"{path} has format {version}, but this dualsl reads up to {FORMAT}. Upgrade it."
+        )
 
 
 def write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -44,6 +44,7 @@ class Finished:
         self.coding = task_module(self.task, "predict")
         if not all(hasattr(self.coding, name) for name in ("encode", "predict")):
             raise UserError(f"{self.task}.py needs the functions `encode` and `predict` for this.")
+        self.indented = self.task == "translation"
         self.model = cache(self._model)
 
     def _model(self, role: str) -> Model:
@@ -69,7 +70,10 @@ class Finished:
         the `plus` arm, whose figures include it.
         """
         role = "dual" if dual else "primal"
-        values, weights = stripped(inputs), self.inference_weights(role, dual_inference)
+        values, weights = (
+            stripped(inputs, self.indented),
+            self.inference_weights(role, dual_inference),
+        )
         rows = [row for row, value in enumerate(values) if value != ""]
         outputs: list[Any] = [""] * len(values)
         if rows:
@@ -103,7 +107,9 @@ class Finished:
             return Scores(*torch.empty(5, 0))
         rows = range(len(xs))
         split = Split(
-            "input", self._encode("x", stripped(xs), rows), self._encode("y", stripped(ys), rows)
+            "input",
+            self._encode("x", stripped(xs, self.indented), rows),
+            self._encode("y", stripped(ys, self.indented), rows),
         )
         log_px, log_py = (
             self.model(role).score(split)
@@ -126,10 +132,12 @@ class Finished:
         return Arrays(np.array(encoded), self.data.device)
 
 
-def stripped(values: Sequence[Any]) -> list[Any]:
+def stripped(values: Sequence[Any], indentation: bool) -> list[Any]:
+    """Without white space at the ends, unless it may be the `indentation` of a sentence."""
     if isinstance(values, str):
         raise TypeError("expected a list of inputs, not one string")
-    return [value.strip() if isinstance(value, str) else value for value in values]
+    strip = str.rstrip if indentation else str.strip
+    return [strip(value) if isinstance(value, str) else value for value in values]
 
 
 def load(

@@ -5,7 +5,6 @@
 `data.json` describes the whole.
 """
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
@@ -13,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dualsl.files import write_json
+from dualsl.files import read_json, write_json
 
 SIDES = ("x", "y")
 SPLITS = ("train", "valid", "test")
@@ -49,15 +48,20 @@ def write_description(folder: Path, label: str, counts: dict[str, int], **facts:
     write_json(folder / "data.json", {"label": label, "counts": counts, **facts})
 
 
+def public_facts(folder: Path) -> dict[str, Any]:
+    """For models and reports, which get passed on: without the preview of the training data."""
+    return {name: own for name, own in read_json(folder / "data.json").items() if name != "preview"}
+
+
 def hold_out(count: int, valid: int, seed: int = 0) -> dict[str, np.ndarray]:
     """Indices of a fixed random split. Both parts are shuffled, so any prefix is a fair sample."""
     order = np.random.RandomState(seed).permutation(count)  # this stream is frozen across versions
     return {"train": order[valid:], "valid": order[:valid]}
 
 
-def lot(content: bytes) -> bytes:
-    """A fixed random number for an example, by which to draw it wherever it stands in a file."""
-    return hashlib.blake2b(content, digest_size=8).digest()
+def start_facts(settings: dict) -> dict[str, Any]:
+    """Those of a finished model that the experiment starts from, or none."""
+    return next((read_json(start / "data.json") for start in settings.get("starts", [])), {})
 
 
 def uniform_classes(names: Sequence[str]) -> dict[str, Any]:

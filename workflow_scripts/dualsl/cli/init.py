@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import re
 import shlex
 import shutil
 from argparse import Namespace
@@ -18,14 +17,16 @@ from dualsl.errors import UserError
 from dualsl.files import read_json
 from dualsl.readers.opening import ending
 from dualsl.steps.__main__ import parse_arguments, run_job
-from dualsl.steps.findings import describe
+from dualsl.steps.findings import describe, preview
 from dualsl.tasks.translation.corpus import Corpus
+from dualsl.text.language_tags import is_language, language_of
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME
 from dualsl.workflow.plan import Plan, make_plan
 from dualsl.workflow.spec import Spec
 
 NAME = "mine"
+NOT_LANGUAGES = ("txt", "csv", "tsv", "sgm", "xml")  # though each is some language's code
 HEADER = """\
 # Written by `dualsl init`. Run it with `dualsl run`; only what an edit makes stale is rerun.
 format: 1
@@ -55,15 +56,15 @@ def main(arguments: Namespace) -> None:
     folder: Path = arguments.folder.expanduser().resolve()
     if (folder / "config.yaml").exists():
         raise UserError(f"{folder / 'config.yaml'} exists. Edit it, or choose another folder.")
-    data = data_settings(arguments)
+    data = data_settings(arguments, folder)
     machine = sizing.this_machine()
     block = sizing.starting_block(arguments.task, data, machine)
-    if arguments.task == "translation":
-        block["data"]["vocabulary"] = sizing.subwords_for(training_pairs(machine, block))
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.chdir(folder):
+            if arguments.task == "translation":
+                block["data"] |= sizing.subword_settings(training_pairs(machine, block))
             facts = prepare(machine, block)
     except BaseException:
         if is_new:
@@ -72,16 +73,17 @@ def main(arguments: Namespace) -> None:
     block = sizing.fit(block, facts, machine)
     (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
     print(*describe(facts), sep="\n")
+    print("\nCheck that these examples were read as you meant them:", *preview(facts), sep="\n")
     print(f"\nWrote {folder / 'config.yaml'}, sized for {machine}. Next:")
     print(f"  cd {shlex.quote(str(arguments.folder))} && dualsl run")
     print("Once it is running, `dualsl status` estimates the time left.")
 
 
-def data_settings(arguments: Namespace) -> dict[str, Any]:
+def data_settings(arguments: Namespace, folder: Path) -> dict[str, Any]:
     translating = arguments.task == "translation"
     files: dict[str, Any] = {}
     for split in ("train", "valid", "test", "unpaired"):
-        paths = [os.path.abspath(path.expanduser()) for path in getattr(arguments, split) or []]  # noqa: PTH100
+        paths = [seen_from(folder, path) for path in getattr(arguments, split) or []]
         allowed = ((2,) if split == "unpaired" else (1, 2)) if translating else (1,)
         if paths and len(paths) not in allowed:
             count = " or ".join(map(str, allowed))
@@ -98,17 +100,28 @@ def data_settings(arguments: Namespace) -> dict[str, Any]:
     return data | ({"columns": arguments.columns} if arguments.columns else {})
 
 
+def seen_from(folder: Path, path: Path) -> str:
+    """Relative, so that a project can move with its data, unless they share only the root."""
+    path = path.expanduser()
+    whole = path.resolve() if path.name in ("", "..") else path.parent.resolve() / path.name
+    related = whole.parts[:2] == folder.parts[:2]
+    relative = os.path.relpath(whole, folder) if related else str(whole)
+    return str(whole) if relative.startswith("~") else relative
+
+
 def find_languages(arguments: Namespace) -> list[str]:
     def endings(paths: list[Path] | None) -> list[str]:
         return [ending(path).removeprefix(".") for path in paths or []]
 
     found = endings(arguments.train) if arguments.train[1:] else arguments.columns or []
     languages = [code.lower() for code in arguments.languages or found]
-    codes = all(re.fullmatch(r"[a-z]{2,3}", code) and code != "txt" for code in languages)
-    if len(set(languages)) != 2 or not (arguments.languages or codes):
+    known = all(is_language(name) and name not in NOT_LANGUAGES for name in languages)
+    if len(set(languages)) != 2 or not (arguments.languages or known):
         raise UserError("name the two languages, such as `--languages en de`.")
+    wanted = list(map(language_of, languages))
     for split in ("train", "valid", "test", "unpaired"):
-        if endings(getattr(arguments, split)) == languages[::-1]:
+        given = endings(getattr(arguments, split))
+        if given == languages[::-1] or list(map(language_of, given)) == wanted[::-1] != wanted:
             raise UserError(f"--{split}: give the {languages[0]} file first, then {languages[1]}.")
     return languages
 

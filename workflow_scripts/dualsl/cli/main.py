@@ -25,7 +25,7 @@ INIT = """Checks your data, says what it found, and writes DIR/config.yaml with 
   translation  two text files (plain, .gz, .bz2, .xz) or one table
   text         a table, or a folder for each class with a .txt file for each example
   images       a folder for each class
-Tables are TSV, CSV, JSON Lines or Parquet.
+Tables are TSV, CSV, JSON, JSON Lines, Parquet or workbooks. A folder may hold train/, val/, test/.
 
   dualsl init nl --task translation --train train.en train.nl
   dualsl init reviews --task text --train reviews.csv --columns body stars"""

@@ -19,10 +19,13 @@ def main(arguments: Namespace) -> None:
     if weights and finished.about["arm"] != "plus_control" and weights.get("reach") != 0:
         print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
+
+    def respond(lines: list[str]) -> list[str]:
+        outputs = finished.predict(lines, arguments.dual, answered, arguments.dual_inference)
+        return [each if isinstance(each, str) else save(each, paths) for each in outputs]
+
     for lines in streams.input_chunks():
-        with streams.naming_line(streams.NAME, range(done + 1, done + len(lines) + 1)):
-            outputs = finished.predict(lines, arguments.dual, answered, arguments.dual_inference)
-        streams.write(each if isinstance(each, str) else save(each, paths) for each in outputs)
+        streams.answer(respond, lines, streams.NAME, done)
         done += len(lines)
         answered += sum(bool(line.strip()) for line in lines)
 

@@ -3,11 +3,16 @@
 import copy
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from dualsl.readers.settings import read_yaml
+from dualsl.tasks.translation.corpus import Pair, sample_pairs
+from dualsl.tasks.translation.language import MAX_TOKENS
+from dualsl.text.subwords import Subwords
 from dualsl.workflow.experiment import merge
 from dualsl.workflow.home import HOME
 
@@ -19,6 +24,8 @@ MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
 # What one translator can train on, so that the whole run takes under an hour on two cores.
 TOKENS_ON_A_CPU = 8_000_000
+USUAL_LENGTH = 100  # subwords of a sentence, which the presets' batch sizes have room for
+LENGTH_SAMPLE = 5000  # pairs
 # Times the preset's epochs, for a small data set. Augmented images bear more.
 MOST_REPEATS = {"translation": 4, "sentiment": 4, "images": 8}
 
@@ -48,7 +55,7 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     block = {key: own for key, own in preset.items() if key not in ("mrt", "unpaired")}
     if task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
-        data = data | {"units": "subwords", "vocabulary": 5000, "max_length": 100}
+        data = data | {"units": "subwords", "vocabulary": 5000, "max_length": USUAL_LENGTH}
         changes: Block = {"model": {"label_smoothing": 0.1, "cutoffs": []}}
         if not machine.gpu:
             changes["model"]["dropout"] = 0.2
@@ -63,18 +70,31 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     return block | {"data": data}
 
 
-def subwords_for(pairs: Iterable[tuple[str, str]]) -> int:
-    """A vocabulary that suits the amount of text, since rare subwords cannot be learnt."""
+def subword_settings(pairs: Iterable[Pair]) -> Block:
+    """A vocabulary that suits the amount of text, and a length that nearly every pair is within."""
     alphabets: tuple[set[str], set[str]] = set(), set()
     characters = 0
-    for pair in pairs:
-        characters += max(map(len, pair))
-        for alphabet, line in zip(alphabets, pair, strict=True):
-            alphabet.update(line)
-        if characters > 100e6:
-            break
+
+    def measured() -> Iterator[Pair]:
+        nonlocal characters
+        for pair in pairs:
+            characters += max(map(len, pair))
+            for alphabet, line in zip(alphabets, pair, strict=True):
+                alphabet.update(line)
+            yield pair
+            if characters > 100e6:
+                return
+
+    sample = sample_pairs(measured(), LENGTH_SAMPLE)
     size = 16_000 if characters > 100e6 else 8000 if characters > 15e6 else 5000
-    return max(size, max(map(len, alphabets)) + 2000)
+    size = max(size, max(map(len, alphabets)) + 2000)  # rare subwords cannot be learnt
+    longest = 0.0
+    for lines in zip(*sample, strict=True):
+        subwords = Subwords.learn(lines, size)
+        longest = max(longest, np.quantile([len(subwords.split(line)) for line in lines], 0.995))
+    # With a margin, since subwords fit their own sample best.
+    max_length = 50 * math.ceil(1.25 * longest / 50)
+    return {"vocabulary": size, "max_length": min(max(max_length, USUAL_LENGTH), MAX_TOKENS)}
 
 
 def fit(block: Block, facts: Block, machine: Machine) -> Block:
@@ -98,6 +118,12 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
 
     for name in block.keys() & STAGES:
         block[name] = rescaled(block[name], repeats, examples, machine)
+        if task == "translation" and (length := block["data"]["max_length"]) > USUAL_LENGTH:
+            # Attention's memory grows with the square of the length.
+            training = block[name]["training"]
+            training["batch_tokens"] = max(
+                length, training["batch_size"] * USUAL_LENGTH**2 // length
+            )
     block["cold_start"] = block["primal"]["training"]
     return block
 

@@ -2,16 +2,18 @@
 
 import select
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from dualsl.errors import BadExampleError, UserError
-from dualsl.readers.lines import MAX_DOCUMENT_BYTES, check_line
+from dualsl.readers.lines import MARK_AND_END, MAX_DOCUMENT_BYTES, check_line, decode
 
 NAME = "standard input"
 CHUNK_BYTES = 2**20
 CHUNK_LINES = 5000
 BULK_BYTES, REFILL_SECONDS = 2**13, 0.01
+
+Input = TypeVar("Input")
 
 
 def read_arrived() -> bytes:
@@ -29,27 +31,45 @@ def input_chunks() -> Iterator[list[str]]:
     rest, number = b"", 0
     while True:
         arrived = read_arrived()
-        *whole, rest = (rest + arrived).split(b"\n")
-        raw = [line + b"\n" for line in whole]
-        if len(rest) > MAX_DOCUMENT_BYTES or (rest and not arrived):
-            raw.append(rest)
-        for start in range(0, len(raw), CHUNK_LINES):
-            lines = enumerate(raw[start : start + CHUNK_LINES], number + start + 1)
-            yield [check_line(line, NAME, place, MAX_DOCUMENT_BYTES) for place, line in lines]
+        *raw, rest = (rest + arrived).split(b"\n")
+        too_long = len(rest) > MAX_DOCUMENT_BYTES + MARK_AND_END
+        if too_long or (rest and not arrived):
+            # As in a file, CR ends lines where LF is absent.
+            last = [rest] if raw or number else rest.removesuffix(b"\r").split(b"\r")
+            if too_long and last[1:]:
+                raise UserError(f"{NAME} ends its lines with CR alone. Use LF or CRLF.")
+            raw += last
+        lines = enumerate(map(decode, raw), number + 1)
+        yield from chunks(check_line(line, NAME, at, MAX_DOCUMENT_BYTES) for at, line in lines)
         number += len(raw)
         if not arrived:
             return
 
 
-def write(lines: Iterable[str]) -> None:
+def chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
+    """If reading fails, the inputs before the fault still come first."""
+    chunk: list[Input] = []
+    try:
+        for value in inputs:
+            chunk.append(value)
+            if len(chunk) == CHUNK_LINES:
+                yield chunk
+                chunk = []
+    except UserError:
+        yield chunk
+        raise
+    if chunk:
+        yield chunk
+
+
+def answer(
+    respond: Callable[[list[Input]], Iterable[str]], inputs: list[Input], name: str, done: int
+) -> None:
+    """Writes a line for each input, up to the first bad one. `done` lines came before these."""
+    try:
+        lines = list(respond(inputs))
+    except BadExampleError as error:
+        answer(respond, inputs[: error.row], name, done)
+        raise UserError(f"{name}, line {done + error.row + 1}: {error.cause}") from None
     sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
     sys.stdout.buffer.flush()
-
-
-@contextmanager
-def naming_line(name: str, numbers: range | list[int]) -> Iterator[None]:
-    """`numbers` holds the line of each input."""
-    try:
-        yield
-    except BadExampleError as error:
-        raise UserError(f"{name}, line {numbers[error.row]}: {error.cause}") from None

@@ -1,56 +1,164 @@
-"""Image files of any common format, size and mode, as small RGB squares."""
+"""Image files of any common format, size and mode, as small squares."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from dualsl.errors import UserError
 
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")  # none of them runs a program
-ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm")
+ENDINGS = (
+    ".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm",
+)  # fmt: skip
 MAX_PIXELS = 80_000_000
 
 
+class Deep(NamedTuple):
+    """An image of more than 8 bits a value, whose black and white are not known from it alone."""
+
+    values: np.ndarray  # float32 [1 or 3, side, side]
+    low: float  # before it was scaled down
+    high: float
+    white: float  # as its type has it: 1 for floats, and 65,535 for integers
+
+
 @contextmanager
-def open_picture(path: Path) -> Iterator[Image.Image]:
-    """Only the header is read until the pixels are used."""
-    too_large = UserError(f"{path} is larger than the limit of {MAX_PIXELS:,} pixels.")
+def decoding(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as picture:
-            if picture.width * picture.height > MAX_PIXELS:
-                raise too_large
-            yield picture
+        with warnings.catch_warnings(action="ignore"):
+            yield
     except Image.DecompressionBombError:
-        raise too_large from None
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise too_large(path) from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, LookupError) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged, or not {', '.join(FORMATS)}"
         raise UserError(f"{path} cannot be read as an image: {cause}.") from None
 
 
-def read_pixels(path: Path, side: int) -> np.ndarray:
-    with open_picture(path) as picture:
-        picture.draft(
-            "RGB", (2 * side, 2 * side)
-        )  # a JPEG decodes faster at a fraction of its size
-        return to_pixels(picture, side)
+def too_large(path: Path) -> UserError:
+    return UserError(f"{path} is larger than the limit of {MAX_PIXELS:,} pixels.")
 
 
-def to_pixels(picture: Image.Image, side: int) -> np.ndarray:
-    """uint8 [3, side, side]: upright, whole, and on white where it is transparent."""
+def longer_side(path: Path) -> int:
+    """From the header alone."""
+    with decoding(path):
+        try:
+            with Image.open(path, formats=FORMATS) as picture:
+                width, height = picture.size
+        except UnidentifiedImageError:
+            import tifffile
+
+            with tifffile.TiffFile(path) as tiff:
+                width, height = tiff.pages.first.imagewidth, tiff.pages.first.imagelength
+    if width * height > MAX_PIXELS:
+        raise too_large(path)
+    return int(max(width, height))
+
+
+def read_picture(path: Path, side: int) -> np.ndarray | Deep:
+    """Call `longer_side` first, which holds the file to the limit."""
+    with decoding(path):
+        try:
+            with Image.open(path, formats=FORMATS) as picture:
+                # Pillow keeps only the upper 8 of 16 bits, unless the image is grey.
+                if picture.mode[0] in "IF" or ";16" not in str(
+                    picture.tile and picture.tile[0].args
+                ):
+                    picture.draft("RGB", (2 * side, 2 * side))  # a JPEG decodes faster this small
+                    return to_square(picture, side)
+                if picture.format not in ("PNG", "TIFF"):
+                    return to_square(picture, side)
+                is_png = picture.format == "PNG"
+        except UnidentifiedImageError:  # as for a TIFF of doubles, or of floats in colour
+            is_png = False
+        return deep_square(read_deep_values(path, is_png), side)
+
+
+def read_deep_values(path: Path, is_png: bool) -> np.ndarray:
+    """[channels, height, width], without alpha."""
+    import imagecodecs
+    import tifffile
+
+    if is_png:
+        values = imagecodecs.png_decode(path.read_bytes()).transpose(2, 0, 1)
+    else:
+        with tifffile.TiffFile(path) as tiff:
+            page = tiff.pages.first
+            if page.samplesperpixel > 4:
+                raise UserError(f"{path} has {page.samplesperpixel} channels. Keep one or three.")
+            values = page.asarray()
+            values = (
+                np.moveaxis(values, page.axes.index("S"), 0) if "S" in page.axes else values[None]
+            )
+    return values[: 3 if len(values) > 2 else 1]
+
+
+def to_square(picture: Image.Image, side: int) -> np.ndarray | Deep:
+    """Upright, whole, and on white where it is transparent: uint8 [3, side, side], unless deep."""
     picture = ImageOps.exif_transpose(picture)
-    if picture.mode[0] in "IF":  # converting would clip these at 255
-        values = np.nan_to_num(np.asarray(picture, np.float32))
-        white = 65535 if picture.mode[0] == "I" else 1
-        if values.min() < 0 or values.max() > white:
-            values, white = values - values.min(), np.ptp(values) or 1
-        picture = Image.fromarray((values * (255 / white)).round().astype(np.uint8))
+    if picture.mode[0] in "IF":
+        return deep_square(np.asarray(picture)[None], side)
     if picture.has_transparency_data:
         picture = Image.alpha_composite(
             Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")
         )
-    square = picture.convert("RGB").resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3)
-    return np.asarray(square).transpose(2, 0, 1)
+    return resized(picture.convert("RGB"), side).transpose(2, 0, 1)
+
+
+def resized(picture: Image.Image, side: int) -> np.ndarray:
+    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3))
+
+
+def deep_square(values: np.ndarray, side: int) -> Deep:
+    white = 1 if values.dtype.kind == "f" else 65535
+    values = values.astype(np.float32)
+    finite = values[np.isfinite(values)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0, 0)
+    planes = map(Image.fromarray, np.nan_to_num(values, nan=low, posinf=high, neginf=low))
+    square = np.stack([resized(plane, side) for plane in planes])
+    return Deep(square, low, high, white)
+
+
+def shared_range(pictures: Sequence[np.ndarray | Deep]) -> list[float] | None:
+    """Black and white, for all deep images. None if there are none."""
+    if not (deep := [picture for picture in pictures if isinstance(picture, Deep)]):
+        return None
+    low, high = min(picture.low for picture in deep), max(picture.high for picture in deep)
+    white = max(picture.white for picture in deep)
+    # Where they use their type's own range, they stay comparable with 8-bit images.
+    if low >= 0 and white / 2 < high <= white:
+        return [0, white] if len(deep) < len(pictures) or low < white / 4 else [low, high]
+    return [low, high if high > low else low + 1]
+
+
+def to_pixels(picture: np.ndarray | Deep, black_white: Sequence[float] | None) -> np.ndarray:
+    """uint8 [3, side, side]. A deep image without a shared range must lie within its type's."""
+    if not isinstance(picture, Deep):
+        return picture
+    if not black_white and (picture.low < 0 or picture.high > picture.white):
+        raise UserError(
+            f"its values run from {picture.low:g} to {picture.high:g}, but the training images have"
+            " 8 bits, so it is not known what is white. Convert it as those were."
+        )
+    black, white = black_white or (0, picture.white)
+    scaled = (picture.values.astype(float) - black) * (255 / (white - black))
+    return np.broadcast_to(scaled.round().clip(0, 255).astype(np.uint8), (3, *scaled.shape[1:]))
+
+
+def is_grey(pixels: np.ndarray) -> bool:
+    """Up to the rounding of JPEG and WebP."""
+    return bool((pixels.max(0) - pixels.min(0)).max() <= 2)
+
+
+def to_grey(pixels: np.ndarray) -> np.ndarray:
+    """[3, side, side] → [1, side, side]"""
+    return np.asarray(Image.fromarray(pixels.transpose(1, 2, 0)).convert("L"))[None]
+
+
+def to_picture(pixels: np.ndarray) -> Image.Image:
+    """From uint8 [height, width, 1 or 3]."""
+    return Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[:, :, 0])

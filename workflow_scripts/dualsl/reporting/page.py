@@ -11,7 +11,11 @@ from dualsl.reporting.table import Table
 
 
 def render(
-    folder: Path, verdicts: list[str], evidence: list[Table], tables: dict[str, list[Table]]
+    folder: Path,
+    verdicts: list[str],
+    caveats: list[str],
+    evidence: list[Table],
+    tables: dict[str, list[Table]],
 ) -> str:
     figures: dict[str, list[dict[str, str]]] = {task: [] for task in tables}
     for path in sorted((folder / "figures").glob("*.png")):
@@ -23,5 +27,10 @@ def render(
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     provenance = read_json(folder / "provenance.json")
     return environment.from_string(template).render(
-        verdicts=verdicts, evidence=evidence, tables=tables, figures=figures, **provenance
+        verdicts=verdicts,
+        caveats=caveats,
+        evidence=evidence,
+        tables=tables,
+        figures=figures,
+        **provenance,
     )

@@ -11,6 +11,7 @@ import yaml
 
 from dualsl.files import OWN_DATA, read_json
 from dualsl.tasks.lookup import BUILT_IN
+from dualsl.text.language_tags import language_of
 from dualsl.workflow.runs import join
 
 ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
@@ -52,7 +53,10 @@ class Results:
         """The paper's figures for the like experiment, if it has one."""
         if self.facts["label"].startswith(OWN_DATA):
             return {}
-        task = "-".join(self.facts.get("languages", {}).values()) or self.about["task"]
+        task = (
+            "-".join(map(language_of, self.facts.get("languages", {}).values()))
+            or self.about["task"]
+        )
         figures = paper_figures()
         return dict(figures.get(f"{task}/{self.variant}") or figures.get(task, {}))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dualsl.metrics import METRICS, merit
+from dualsl.reporting.caveats import caveats
 from dualsl.reporting.comparisons import model_label, style_of, summary
 from dualsl.reporting.gains import FEWEST_SEEDS, HELPS, HURTS, NO_EFFECT, TOO_FEW, Gain, estimate
 from dualsl.reporting.results import Results
@@ -62,6 +63,7 @@ def arms(results: Results) -> Table:
     rows: list[list[Cell]] = []
     notes = [
         results.data_note(),
+        *caveats(results.facts),
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
         " allows for the choice among λ. Dual inference is weighted on validation data.",
     ]

@@ -6,15 +6,22 @@ from pathlib import Path
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json
 from dualsl.steps.job import Job
+from dualsl.text.language_tags import language_of
 
 SHARED_FACTS = ("languages", "units", "lowercase", "classes", "shape")
+
+
+def comparable(facts: dict, name: str) -> object:
+    if name == "languages":
+        return [language_of(tag) for tag in facts.get(name, {}).values()]
+    return facts.get(name)
 
 
 def run(job: Job) -> None:
     start, data = Path(job.spec.files["start"]), job.spec.input("data")
     theirs, ours = (read_json(folder / "data.json") for folder in (start, data))
     for fact in SHARED_FACTS:
-        if theirs.get(fact) != ours.get(fact):
+        if comparable(theirs, fact) != comparable(ours, fact):
             raise UserError(
                 f"{start} was trained with {fact} {theirs.get(fact)}, but this experiment has"
                 f" {ours.get(fact)}."

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from dualsl.files import read_json, write_json
+from dualsl.prepared import public_facts
 from dualsl.reporting.selection import ARM, mark_selected, rank_arms
 from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export
@@ -46,7 +47,7 @@ def run(spec: Spec) -> None:
                 for key, value in experiment.items()
                 if key not in ("runs", "scores", "marginals")
             }
-            | {"facts": read_json(spec.input(experiment["data"]) / "data.json")}
+            | {"facts": public_facts(spec.input(experiment["data"]))}
             | {"notes": evaluation_of(spec, experiment["runs"][0])["notes"]}
         )
     pd.concat(frames).to_csv(results / "metrics.csv", index=False, float_format="%.12g")

@@ -5,15 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from dualsl.files import MODEL, write_json
+from dualsl.overlap import TRAINED_ON
+from dualsl.prepared import public_facts
 from dualsl.workflow.runs import ROLES
 from dualsl.workflow.spec import Spec
 
-DATA_FILES = ("data.json", "vocabulary.*", "dictionary.*")
+DATA_FILES = ("vocabulary.*", "dictionary.*", TRAINED_ON)
 
 
 def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, chosen: dict) -> None:
     """`chosen` is what validation data decided."""
     folder.mkdir(parents=True)
+    write_json(folder / "data.json", public_facts(spec.input(experiment["data"])))
     for pattern in DATA_FILES:
         for path in spec.input(experiment["data"]).glob(pattern):
             shutil.copyfile(path, folder / path.name)

@@ -1,15 +1,20 @@
 """What preparation found in the data, in words."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from dualsl.reporting.caveats import caveats
+
 REASONS = {
-    "blank": "with a blank side",
+    "blank": "with a blank side or no label",
     "too_long": "over max_length",
     "surplus": "beyond max_pairs",
-    "held_out": "for validation and test, counting their copies",
+    "held_out": "for validation and test",
 }
 CLASSES_SHOWN = 12
+PREVIEW_LENGTH = 200
+CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")  # which a terminal would obey
 
 
 def describe(facts: dict[str, Any]) -> Iterator[str]:
@@ -18,7 +23,11 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
     for side, own in facts.get("lengths", {}).items():
         yield f"{names[side]}: {own['mean']:g} tokens on average, {own['longest']:,} at most"
     if "shape" in facts:
-        yield "images: brought to {1} × {2} pixels".format(*facts["shape"])
+        channels, height, width = facts["shape"]
+        kind = "grey" if channels == 1 else "colour"
+        yield f"images: brought to {height} × {width} pixels, in {kind}"
+    if facts.get("range"):
+        yield "images of more than 8 bits: {:g} is black and {:g} white".format(*facts["range"])
     if "classes" in facts:
         shares = sorted(
             zip(facts["class_prior"], facts["classes"], strict=True), key=lambda each: -each[0]
@@ -34,6 +43,20 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
         yield f"unpaired text: {listed(unpaired)}"
     if "overlap" in facts:
         yield f"also in the training data: {listed(facts['overlap'])}"
+    yield from caveats(facts, of_training=False)
+
+
+def preview(facts: dict[str, Any]) -> Iterator[str]:
+    """A few training examples as the models get them, by which to spot a misreading."""
+    names = list(facts.get("languages", {}).values())
+    names = names or ["image" if "shape" in facts else "text", "label"]
+    if columns := facts.get("columns"):
+        names = [f"{name} (column {own})" for name, own in zip(names, columns, strict=True)]
+    for example in facts["preview"]:
+        yield ""
+        for name, text in zip(names, example, strict=True):
+            shown = text if len(text) <= PREVIEW_LENGTH else f"{text[:PREVIEW_LENGTH]}…"
+            yield CONTROL.sub("\ufffd", f"  {name:{max(map(len, names))}}  {shown}")
 
 
 def listed(counts: dict[str, int]) -> str:

@@ -4,6 +4,7 @@ import logging
 import shutil
 from pathlib import Path
 
+from dualsl.errors import UserError
 from dualsl.files import read_json
 from dualsl.steps.findings import describe
 from dualsl.steps.job import Job
@@ -14,11 +15,25 @@ log = logging.getLogger(__name__)
 def run(job: Job) -> None:
     settings = job.spec.settings
     files = {name: Path(path) for name, path in job.spec.files.items()}
-    if start := files.pop("start", None):  # the models to start from keep their vocabularies
+    starts = [files.pop(name) for name in list(files) if name.startswith("start.")]
+    for start in starts:  # the models to start from keep their vocabularies
         for path in start.glob("vocabulary.*"):
             shutil.copyfile(path, job.folder / path.name)
-    data = settings["data"] | {"threads": job.threads}
+    data = settings["data"] | {"threads": job.threads, "starts": starts}
     job.task_module("prepare").prepare(data, files, settings["label"], job.folder)
     facts = read_json(job.folder / "data.json")
+    if data["corpus"] != "generated":  # whose examples are drawn independently
+        refuse_training_data_as_test(facts, files)
     for line in describe(facts):
         log.info("%s", line)
+
+
+def refuse_training_data_as_test(facts: dict, files: dict[str, Path]) -> None:
+    for split, copies in facts.get("copies", {}).items():
+        if split != "valid" and 2 * copies > facts["counts"][split]:
+            paths = [str(path) for name, path in files.items() if name.partition(".")[0] == split]
+            raise UserError(
+                f"{' and '.join(paths) or files['train']}: {copies:,} of the"
+                f" {facts['counts'][split]:,} test examples are in the training data, so they"
+                " cannot test anything. Give other examples, or none: then a test set is held out."
+            )

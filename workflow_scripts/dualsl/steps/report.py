@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from dualsl.reporting.caveats import caveats
 from dualsl.reporting.page import render
 from dualsl.reporting.results import by_task, load_results
 from dualsl.reporting.verdict import sentences
@@ -14,5 +15,7 @@ def run(spec: Spec) -> None:
     everything = load_results(folder)
     tables = {task: list(tables_of(task, results)) for task, results in by_task(everything).items()}
     verdicts = [sentence for each in everything for sentence in sentences(each)]
-    page = render(folder, verdicts, verdict_tables(everything), tables)
+    experiments = {each.about["name"]: each.facts for each in everything}
+    notices = [f"{name}. {line}" for name, facts in experiments.items() for line in caveats(facts)]
+    page = render(folder, verdicts, notices, verdict_tables(everything), tables)
     (folder / "report.html").write_text(page, encoding="utf-8")

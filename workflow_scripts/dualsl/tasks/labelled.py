@@ -1,130 +1,134 @@
-"""Users' labelled examples: their classes, and splits that share no example. No torch."""
+"""Users' labelled examples: their classes, and their splits. No torch."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from dualsl import groups, overlap
 from dualsl.errors import UserError, unknown
-from dualsl.files import files_under
-from dualsl.prepared import SPLITS, lot
-from dualsl.readers.lines import tidy
+from dualsl.prepared import SPLITS, start_facts
+from dualsl.readers.lines import single_spaced
+from dualsl.text.casing import fold, is_turkic
 
 MAX_CLASSES = 1000
 MAX_LABEL_LENGTH = 100
-
-Item = TypeVar("Item")
-Examples = list[tuple[Item, str]]
-
-
-def class_folders(path: Path, endings: Iterable[str]) -> tuple[Examples[Path], int]:
-    """The files under each class's folder, and how many others were passed over."""
-    if not path.is_dir():
-        raise UserError(f"{path} must be a folder that holds a folder for each class.")
-    files = [(file, file.relative_to(path).parts) for file in files_under(path)]
-    examples = [
-        (file, tidy(parts[0]))
-        for file, parts in files
-        if parts[1:] and file.suffix.lower() in endings
-    ]
-    names = {parts[0] for _, parts in files if parts[1:]}
-    if {"train", "test"} <= set(map(str.lower, names)):
-        raise UserError(
-            f"{path} holds splits, not classes. Name each: {path / 'train'}, and so on."
-        )
-    empty = sorted(names - {file.relative_to(path).parts[0] for file, _ in examples})
-    if empty or not examples:
-        place = path / empty[0] if empty else path
-        raise UserError(
-            f"{place}: expected a folder for each class, with files that end in"
-            f" {', '.join(endings)}, but found none."
-        )
-    return examples, len(files) - len(examples)
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?")
+ZERO_FRACTION = re.compile(r"(?<=\d)(\.0+|,00?)$")  # `1.0` or `1,0`, but not `1,000`
 
 
-def key_of(label: str) -> str:
-    return unicodedata.normalize("NFKC", tidy(label)).casefold().removesuffix(".")
+def value_of(label: str, turkic: bool) -> str:
+    """The same for labels that differ only in case, width, a final full stop or a number's form."""
+    text = fold(single_spaced(unicodedata.normalize("NFKC", label)), turkic).removesuffix(".")
+    if NUMBER.fullmatch(number := ZERO_FRACTION.sub("", text).replace("−", "-")):
+        return f"{Decimal(number).normalize() + 0:f}"
+    return text
 
 
 class Classes:
-    """Labels that differ only in letter case, width or a final full stop are one class."""
-
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
-        self.numbers = {key_of(name): number for number, name in enumerate(self.names)}
+        self.turkic = is_turkic(self.names)
+        numbered = list(enumerate(self.names))
+        self.numbers = {value_of(name, self.turkic): number for number, name in numbered}
+        self.numbers |= {name: number for number, name in numbered}
 
     @classmethod
-    def found_in(cls, labels: Iterable[str], place: Path) -> "Classes":
+    def found_in(cls, labels: Iterable[str], place: Path, settings: dict) -> "Classes":
+        """Each is named by its commonest spelling, or as a `start` model names it."""
         counts = Counter(labels)
+        turkic = is_turkic(counts)
         commonest_last = sorted(counts, key=lambda label: (counts[label], label))
-        names = {key_of(label): label for label in commonest_last}
+        names = {value_of(label, turkic): label for label in commonest_last}
         hint = "Check that the labels are where they are looked for (--columns TEXT LABEL)."
         if not 2 <= len(names) <= MAX_CLASSES:
             raise UserError(
                 f"{place} has {len(names):,} classes, but needs from 2 to the limit of"
                 f" {MAX_CLASSES:,}. {hint}"
             )
-        if (
-            len(longest := max(counts, key=len)) > MAX_LABEL_LENGTH
-            or 2 * len(names) > counts.total()
-        ):
+        longest = max(counts, key=len)
+        if len(longest) > MAX_LABEL_LENGTH or 2 * len(names) > counts.total():
             raise UserError(
                 f"{place}: labels such as '{longest[:40]}' are mostly used once, or are longer than"
                 f" the limit of {MAX_LABEL_LENGTH} characters. {hint}"
             )
-        return cls(names[key] for key in sorted(names))
+        theirs = start_facts(settings).get("classes", [])
+        if {value_of(name, turkic) for name in theirs} == names.keys():
+            return cls(theirs)
+        return cls(whole_number(names[value]) for value in sorted(names))
 
     def number(self, label: str) -> int:
-        if (key := key_of(label)) not in self.numbers:
+        number = self.numbers.get(label)
+        if number is None and (number := self.numbers.get(value_of(label, self.turkic))) is None:
             raise UserError(unknown("class", label, self.names))
-        return self.numbers[key]
+        return number
+
+
+def whole_number(label: str) -> str:
+    """`1.0` → `1`; any other label stays."""
+    return short if NUMBER.fullmatch(short := ZERO_FRACTION.sub("", label)) else label
+
+
+class Examples(NamedTuple):
+    items: Sequence[Any] | np.ndarray  # as the models will see them
+    labels: np.ndarray
+    digests: np.ndarray
+
+    def select(self, rows: np.ndarray) -> "Examples":
+        items = [self.items[row] for row in rows.tolist()]
+        return Examples(items, self.labels[rows], self.digests[rows])
+
+
+def number_labels(labels: Sequence[str], classes: Classes, place: Path) -> np.ndarray:
+    try:
+        numbers = {label: classes.number(label) for label in dict.fromkeys(labels)}
+    except UserError as error:
+        raise UserError(f"{place}: {error} The training data decides them.") from None
+    return np.array([numbers[label] for label in labels], np.int64)
 
 
 def arrange(
-    given: dict[str, Examples[Item]],
-    files: dict[str, Path],
-    classes: Classes,
-    held_out: int,
-    content: Callable[[Item], bytes],
-) -> tuple[dict[str, list[tuple[Item, int]]], dict[str, Any]]:
-    """All three splits with numbered labels, and the facts of them. Training data is shuffled.
-
-    A missing split takes a tenth of each class, up to `held_out` in all. The draw and the shuffle
-    go by content, so reordering the files changes neither.
-    """
-    splits = {}
-    for name, examples in given.items():
-        try:
-            splits[name] = [
-                (lot(content(item)), classes.number(label), item) for item, label in examples
-            ]
-        except UserError as error:
-            raise UserError(f"{files[name]}: {error} The training data decides them.") from None
-    train = sorted(splits["train"], key=lambda example: example[:2])
-    sizes = Counter(label for _, label, _ in train)
-    share, taken = min(0.1, held_out / len(train)), set()
-    for name in [name for name in SPLITS if name not in splits]:
-        splits[name], places = [], {label: round(share * size) for label, size in sizes.items()}
-        for key, label, item in train:
-            if places[label] and key not in taken:
-                places[label] -= 1
-                taken.add(key)
-                splits[name].append((key, label, item))
-    splits["train"] = [example for example in train if example[0] not in taken]
-    sizes = Counter(label for _, label, _ in splits["train"])
-    if not all(splits.values()) or len(sizes) < len(classes.names):
-        raise UserError(
-            f"{files['train']}: {len(train):,} examples are too few, or too alike, to hold out"
-            " validation and test sets and still train on every class."
-        )
-    trained_on = {key for key, _, _ in splits["train"]}
+    given: Mapping[str, Examples], classes: Classes, held_out: int, place: Path
+) -> tuple[dict[str, Examples], dict[str, Any]]:
+    """All three splits, and the facts of them. Training data is shuffled, by its content."""
+    whole = given["train"].select(np.lexsort((given["train"].labels, given["train"].digests)))
+    splits = {**given, "train": whole}
+    if missing := [name for name in SPLITS if name not in given]:
+        own_groups = groups.find_groups(whole.digests[:, None])
+        drawn = groups.draw_splits(own_groups, whole.labels, missing, held_out)
+        splits |= {name: whole.select(rows) for name, rows in drawn.items()}
+        if not all(map(len, drawn.values())) or absent_classes(splits["train"], classes):
+            raise UserError(
+                f"{place}: {len(whole.labels):,} examples are too few, or too alike, to hold out"
+                f" {' and '.join(missing)} data and still train on every class. In a class:"
+                f" {groups.shortage(own_groups, missing, held_out)}"
+            )
+    sizes = np.bincount(splits["train"].labels, minlength=len(classes.names))
     facts = {
         "classes": classes.names,
-        "class_prior": [sizes[label] / sizes.total() for label in range(len(classes.names))],
-        "dropped": {"held_out": len(train) - sizes.total()},
-        "overlap": {
-            name: sum(key in trained_on for key, _, _ in splits[name]) for name in SPLITS[1:]
-        },
+        "class_prior": (sizes / sizes.sum()).tolist(),
+        "dropped": {"held_out": len(whole.labels) - int(sizes.sum())},
+        "absent_classes": {name: absent_classes(splits[name], classes) for name in SPLITS[1:]},
     }
-    return {name: [(item, label) for _, label, item in splits[name]] for name in SPLITS}, facts
+    return {name: splits[name] for name in SPLITS}, facts
+
+
+def absent_classes(examples: Examples, classes: Classes) -> list[str]:
+    present = set(examples.labels.tolist())
+    return [name for number, name in enumerate(classes.names) if number not in present]
+
+
+def record_overlap(folder: Path, splits: Mapping[str, Examples], settings: dict) -> dict[str, Any]:
+    held_out = {name: splits[name].digests[:, None, None] for name in SPLITS[1:]}
+    return overlap.record(folder, splits["train"].digests, held_out, settings.get("starts", []))
+
+
+def preview_rows(labels: np.ndarray) -> list[int]:
+    """Three, of different classes where there are as many."""
+    firsts = np.unique(labels, return_index=True)[1].tolist()
+    return list(dict.fromkeys([*firsts, *range(min(3, len(labels)))]))[:3]

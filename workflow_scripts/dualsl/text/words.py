@@ -1,24 +1,34 @@
-"""Text to words and back: Moses's rules, jieba for Chinese, and characters for other scripts
-that have no spaces.
+"""Text to words and back: Moses's rules, jieba for Chinese, and whole characters (grapheme
+clusters) for other scripts that have no spaces.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
-# Thai, Lao, Tibetan, Burmese, Khmer, kana and Han, with their full-width punctuation.
-UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff01-\uff65"
-UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
-SPACE_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}]) | (?=[{UNSPACED}])")
-CHINESE = ("zh", "zho", "cmn", "chi", "chinese")
+from dualsl.text.language_tags import language_of
+from dualsl.text.scripts import LETTER, UNSPACED, UNSPACED_CHARACTER, WORD, pattern
+
 REMEMBERED = 2**19  # spellings
+# Western letters and punctuation, which Moses never cuts wrongly.
+WESTERN = re.compile("[ -~\xa1-\xac\xae-\xb6\xb8-\u017f\u2013-\u2026€]*")
+PLAIN_CHINESE = re.compile(
+    "[ -~\u2013-\u2026\u3001-\u3011\u4e00-\u9fff！（），：；？]*"
+)  # likewise for jieba
+# Moses has rules for their apostrophes, or the paper's BLEU splits there. Others keep them inside.
+SPLIT_AT_APOSTROPHES = ("en", "fr", "it", "de")
+LETTER_WITHOUT_CASE, SYMBOL = "א", "§"
+SPACE_IN_UNSPACED = pattern(f"(?<={UNSPACED}) | (?={UNSPACED})")
+CONTROLS = dict.fromkeys(range(32), "")  # which Moses drops
+
+Splitter = Callable[[str], list[str]]
 
 
 class Words:
     def __init__(self, language: str) -> None:
-        code = re.split("[-_]", language.lower())[0]  # of pt-BR or zh_Hans
-        self.language = "zh" if code in CHINESE else code
+        self.language = language_of(language)
         self.split_spelling = lru_cache(REMEMBERED)(self._split_spelling)
 
     @cached_property
@@ -33,17 +43,23 @@ class Words:
 
         return MosesDetokenizer(self.language)
 
+    @cached_property
+    def unbreakable(self) -> Any:
+        """Finds the words, and each other grapheme cluster, such as an emoji of several parts."""
+        word = WORD
+        if self.language not in SPLIT_AT_APOSTROPHES:
+            word = f"{WORD}(?:['’](?={LETTER}){WORD})*"
+        return pattern(rf"(?P<word>(?!\d\ufe0f?\u20e3){word})| |\X")
+
     def split(self, line: str) -> list[str]:
         """Moses is slow, so it is asked about each spelling once, with the context that matters."""
-        if self.language == "zh":
-            import rjieba
-
-            return " ".join(rjieba.cut(line)).split()
-        if not line.isascii():
-            line = UNSPACED_CHARACTER.sub(r" \g<0> ", line)
-        if "' '" in line or not line.isprintable():  # here its rules reach across spaces
-            return list(self.tokenizer.tokenize(line, escape=False))
         spellings = line.split()
+        if self.language == "zh":
+            return self.split_chinese(" ".join(spellings))
+        if not line.isprintable():
+            spellings = " ".join(spellings).translate(CONTROLS).split()
+        if "'" in line and "' '" in (line := " ".join(spellings)):  # its rules reach across these
+            return self.moses(line)
         words: list[str] = []
         for position, spelling in enumerate(spellings, 1):
             if spelling.isascii() and spelling.isalnum():
@@ -66,8 +82,61 @@ class Words:
         return cache(kind)
 
     def _split_spelling(self, before: str, spelling: str, after: str) -> list[str]:
-        words: list[str] = self.tokenizer.tokenize(f"{before} {spelling} {after}", escape=False)
+        if spelling.isalpha() and WESTERN.fullmatch(spelling):
+            return [spelling]
+        words = self.moses(f"{before} {spelling} {after}")
         return words[len(before) : len(words) - len(after)]
 
+    def tokenize(self, text: str) -> list[str]:
+        return list(self.tokenizer.tokenize(text, escape=False))
+
+    def moses(self, text: str) -> list[str]:
+        apostrophes = self.language not in SPLIT_AT_APOSTROPHES and ("'" in text or "’" in text)
+        if WESTERN.fullmatch(text) and not apostrophes:
+            return self.tokenize(text)
+        return self.split_disguised(text, self.tokenize, self.for_moses)
+
+    def for_moses(self, character: str, in_word: bool) -> str:
+        if in_word:
+            return character if character in self.known_to_moses else LETTER_WITHOUT_CASE
+        return character if character.isascii() else SYMBOL
+
+    @cached_property
+    def known_to_moses(self) -> frozenset[str]:
+        return frozenset(self.tokenizer.IsAlnum)
+
+    def split_chinese(self, text: str) -> list[str]:
+        if PLAIN_CHINESE.fullmatch(text):
+            return cut_chinese(text)
+        return self.split_disguised(text, cut_chinese, for_jieba)
+
+    def split_disguised(
+        self, text: str, split: Splitter, disguise: Callable[[str, bool], str]
+    ) -> list[str]:
+        """`split` is shown a character that it knows for each one, and its cuts are made in `text`.
+
+        Moses and jieba cut at every character that is strange to them, such as a joiner.
+        """
+        originals, shown = [], []
+        for match in self.unbreakable.finditer(text):
+            for part in match["word"] or [match[0]]:
+                shown.append(disguise(part[0], bool(match["word"])) if part != " " else " ")
+                if part != " ":
+                    originals.append(part.rstrip())
+        parts = iter(originals)
+        return ["".join(islice(parts, len(token))) for token in split("".join(shown))]
+
     def join(self, words: Sequence[str]) -> str:
-        return SPACE_IN_UNSPACED.sub("", self.detokenizer.detokenize(words, unescape=False))
+        return str(SPACE_IN_UNSPACED.sub("", self.detokenizer.detokenize(words, unescape=False)))
+
+
+def cut_chinese(text: str) -> list[str]:
+    import rjieba
+
+    return " ".join(rjieba.cut(text)).split()
+
+
+def for_jieba(character: str, in_word: bool) -> str:
+    if character.isascii():
+        return character if character.isalnum() or not in_word else "a"
+    return "a" if in_word else character if UNSPACED_CHARACTER.match(character) else SYMBOL

@@ -36,8 +36,9 @@ class ExperimentJobs:
         sweep = experiment.scales(options.sweep)
         self.runs = list(list_runs(list(self.primals), options.seeds, sweep, possible))
         self.starts = read_starts(name, experiment, results)
-        for start in self.starts.values():  # the data takes its vocabularies
-            raw.stamps["start"], raw.paths["start"] = start.stamp, str(start.folder)
+        for role, start in self.starts.items():  # the data is read as they read theirs
+            raw.stamps[f"start.{role}"] = start.stamp
+            raw.paths[f"start.{role}"] = str(start.folder)
         data = experiment.data.model_dump(mode="json", exclude={"files"})
         settings = {"data": data, "label": raw.label, "stamps": raw.stamps, "members": raw.members}
         self.data = self.add("prepare/data", "prepare", ["prepare"], settings, {})

@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 def augment(images: Tensor, padding: int = 4, flip: bool = True) -> Tensor:
-    """Crop each of `images` [N, 3, H, W] from a black border, and with `flip` mirror half of them.
+    """Crop each of `images` [N, C, H, W] from a black border, and with `flip` mirror half of them.
 
     The result has the same shape and type. Randomness comes from torch's global generator.
     """

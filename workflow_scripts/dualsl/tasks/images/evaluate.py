@@ -4,9 +4,9 @@ from itertools import count
 from pathlib import Path
 
 import torch
-from PIL import Image
 from torch import Tensor
 
+from dualsl.readers.pictures import to_picture
 from dualsl.tasks.classification import Classifier, evaluate_labels, labels_of, recognised
 from dualsl.tasks.images import sampling
 from dualsl.tasks.images.marginals import ImageModel
@@ -37,16 +37,16 @@ def sample(
 
     One seed gives every model the same noise.
     """
-    classes, side = len(data.facts["classes"]), data.facts["shape"][-1]
+    classes = len(data.facts["classes"])
     labels = torch.arange(classes, device=data.device).repeat_interleave(settings["samples"])
     images = draw(model, labels, data, seed * len(labels))
-    sheet = images.unflatten(0, (classes, -1)).permute(0, 3, 1, 4, 2).reshape(classes * side, -1, 3)
-    Image.fromarray(sheet.cpu().numpy()).save(f"{stem}.png")
+    sheet = images.unflatten(0, (classes, -1)).permute(0, 3, 1, 4, 2)
+    to_picture(sheet.flatten(0, 1).flatten(1, 2).cpu().numpy()).save(f"{stem}.png")
     return recognised(judge, images, labels)
 
 
 def draw(model: ImageModel, labels: Tensor, data: Dataset, seed: int) -> Tensor:
-    """uint8 [labels, 3, side, side]"""
+    """uint8 [labels, channels, side, side]"""
     side, parts = data.facts["shape"][-1], labels.split(SAMPLES_AT_ONCE)
     seeds = count(seed, SAMPLES_AT_ONCE)
     return torch.cat([sampling.sample(model.network, part, side, next(seeds)) for part in parts])

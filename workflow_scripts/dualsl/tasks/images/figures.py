@@ -29,7 +29,8 @@ def samples(results: Results) -> Plot:
         side = results.facts["shape"][-1]
         shown = sheet[: len(classes) * side, : SAMPLES_SHOWN * side]
         columns = shown.shape[1] // side
-        panel.imshow(shown, interpolation="none", extent=(0, columns, len(classes), 0))
+        extent = (0, columns, len(classes), 0)
+        panel.imshow(shown, "gray", vmin=0, vmax=1, interpolation="none", extent=extent)
         panel.hlines(range(1, len(classes)), 0, columns, "white")
         panel.vlines(range(1, columns), 0, len(classes), "white")
         panel.set_yticks([row + 0.5 for row in range(len(classes))], classes)

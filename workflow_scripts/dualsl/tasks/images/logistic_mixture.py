@@ -1,8 +1,9 @@
-"""The distribution of one RGB pixel in PixelCNN++: a mixture of discretised logistics.
+"""The distribution of one pixel in PixelCNN++: a mixture of discretised logistics.
 
-A pixel has 10 parameters a component, along dimension 1, in blocks of one value a component: the
-logit of the weight, 3 means, 3 log-scales, and the couplings of green to red, blue to red and blue
-to green. Means and scales are in units in which pixel values span [-1, 1].
+An RGB pixel has 10 parameters a component, along dimension 1, in blocks of one value a component:
+the logit of the weight, 3 means, 3 log-scales, and the couplings of green to red, blue to red and
+blue to green. A grey pixel has a logit, a mean and a log-scale. Means and scales are in units in
+which pixel values span [-1, 1].
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-PARAMETERS_PER_COMPONENT = 10
-NOISE_PER_PIXEL = 4
+PARAMETERS = {1: 3, 3: 10}  # of a component, by the number of channels
 HALF_BIN = 1 / 255
 # The ceiling only keeps a bin's width from underflowing to zero.
 LOG_SCALE_RANGE = (-7.0, 30.0)
@@ -24,8 +24,8 @@ def rescale(values: Tensor) -> Tensor:
 
 
 def log_prob(parameters: Tensor, pixels: Tensor) -> Tensor:
-    """Parameters [N, 10 * components, ...] and uint8 pixels [N, 3, ...] -> fp32 nats [N, ...]."""
-    logits, means, log_scales, couplings = _unpack(parameters)
+    """Parameters [N, parameters, ...] and uint8 pixels [N, channels, ...] -> fp32 nats [N, ...]."""
+    logits, means, log_scales, couplings = _unpack(parameters, pixels.size(1))
     values = pixels.contiguous().unsqueeze(2)
     colours = rescale(values).unbind(1)
     joint = logits.log_softmax(1)
@@ -36,16 +36,17 @@ def log_prob(parameters: Tensor, pixels: Tensor) -> Tensor:
 
 
 def draw(parameters: Tensor, noise: Tensor) -> Tensor:
-    """Parameters [N, 10 * components] and uniform noise [N, 4] -> uint8 pixels [N, 3].
+    """Parameters [N, parameters] and uniform noise [N, 1 + channels] -> uint8 [N, channels].
 
-    The noise picks the component, then red, green and blue, each by its inverse distribution
-    function. A colour is rounded before the next depends on it, as `log_prob` assumes.
+    The noise picks the component, then each colour, by its inverse distribution function.
+    A colour is rounded before the next depends on it, as `log_prob` assumes.
     """
-    blocks = parameters.float().unflatten(1, (PARAMETERS_PER_COMPONENT, -1))
+    channels = noise.size(1) - 1
+    blocks = parameters.float().unflatten(1, (PARAMETERS[channels], -1))
     thresholds = blocks[:, 0].softmax(1).cumsum(1)[:, :-1]
     component = (noise[:, :1] >= thresholds).sum(1)
     chosen = blocks.take_along_dim(component[:, None, None], dim=2)
-    _, means, log_scales, couplings = _unpack(chosen.flatten(1))
+    _, means, log_scales, couplings = _unpack(chosen.flatten(1), channels)
     values: list[Tensor] = []
     colours: list[Tensor] = []
     for log_scale, logistic in zip(log_scales, noise[:, 1:].logit().split(1, 1), strict=True):
@@ -55,11 +56,13 @@ def draw(parameters: Tensor, noise: Tensor) -> Tensor:
     return torch.cat(values, 1).to(torch.uint8)
 
 
-def _unpack(parameters: Tensor) -> tuple[Tensor, list[Tensor], list[Tensor], list[Tensor]]:
-    """Logits, then three each of means, log-scales and couplings: all fp32 [N, components, ...]."""
-    logits, *blocks = parameters.float().chunk(PARAMETERS_PER_COMPONENT, 1)
-    log_scales = [F.hardtanh(block, *LOG_SCALE_RANGE) for block in blocks[3:6]]
-    return logits, blocks[:3], log_scales, [block.tanh() for block in blocks[6:]]
+def _unpack(
+    parameters: Tensor, channels: int
+) -> tuple[Tensor, list[Tensor], list[Tensor], list[Tensor]]:
+    """Logits, then the means, log-scales and couplings: all fp32 [N, components, ...]."""
+    logits, *blocks = parameters.float().chunk(PARAMETERS[channels], 1)
+    log_scales = [F.hardtanh(block, *LOG_SCALE_RANGE) for block in blocks[channels : 2 * channels]]
+    return logits, blocks[:channels], log_scales, [block.tanh() for block in blocks[2 * channels :]]
 
 
 def _coupled_mean(

@@ -16,7 +16,7 @@ class ImageModel(Model):
 
     def __init__(self, data: Dataset, settings: dict, classes: int) -> None:
         super().__init__()
-        self.network = PixelCNN(**settings, classes=classes)
+        self.network = PixelCNN(**settings, classes=classes, channels=data.facts["shape"][0])
         self.bpd_a_nat = 1 / (math.prod(data.facts["shape"]) * math.log(2))
 
     def log_prob(self, batch: Batch) -> Tensor:

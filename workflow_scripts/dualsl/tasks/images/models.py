@@ -14,10 +14,11 @@ class ImageClassifier(Classifier):
     """The only model whose input is augmented."""
 
     def __init__(
-        self, classes: int, depth: int, width: int, padding: int, flip: bool = True
+        self, classes: int, channels: int, depth: int, width: int, padding: int, flip: bool = True
     ) -> None:
         super().__init__()
-        self.network, self.padding, self.flip = ResNet(depth, classes, width), padding, flip
+        self.network = ResNet(depth, classes, width, channels)
+        self.padding, self.flip = padding, flip
 
     def logits(self, x: Tensor) -> Tensor:
         logits: Tensor = self.network(augment(x, self.padding, self.flip) if self.training else x)
@@ -28,4 +29,4 @@ def build(role: str, settings: dict, data: Dataset) -> Model:
     classes = len(data.facts["classes"])
     if role == "dual":
         return ImageModel(data, settings, classes)
-    return ImageClassifier(classes, **settings)
+    return ImageClassifier(classes, data.facts["shape"][0], **settings)

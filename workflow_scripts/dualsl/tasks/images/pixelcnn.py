@@ -24,7 +24,6 @@ from dualsl.training.dropout import dropout
 from dualsl.training.precision import lowered
 
 RESOLUTIONS = 3
-INPUT_CHANNELS = 4
 
 
 def check_side(side: int) -> None:
@@ -38,7 +37,7 @@ def check_side(side: int) -> None:
 
 
 def encode(colours: Tensor) -> Tensor:
-    """uint8 [..., 3] -> fp32 [..., 4]. The last channel is 1, which tells image from padding."""
+    """uint8 [..., C] -> fp32 [..., C + 1]. The last channel is 1, to tell image from padding."""
     return F.pad(logistic_mixture.rescale(colours), (0, 1), value=1.0)
 
 
@@ -149,10 +148,12 @@ class State:
 class Downward(nn.Module):
     """Everything that depends only on the rows above a pixel."""
 
-    def __init__(self, blocks: int, filters: int, dropout: float, classes: int) -> None:
+    def __init__(
+        self, channels: int, blocks: int, filters: int, dropout: float, classes: int
+    ) -> None:
         super().__init__()
-        self.entry = ShiftedConvolution(INPUT_CHANNELS, filters, (2, 3))
-        self.rightward_entry = ShiftedConvolution(INPUT_CHANNELS, filters, (1, 3))
+        self.entry = ShiftedConvolution(channels + 1, filters, (2, 3))
+        self.rightward_entry = ShiftedConvolution(channels + 1, filters, (1, 3))
         self.stream = Stream(blocks, filters, dropout, classes, linked=False)
 
     def forward(self, above: Tensor, labels: Tensor | None) -> list[Tensor]:
@@ -167,15 +168,15 @@ class Rightward(nn.Module):
     """The down-and-right stream, which also sees a pixel's own row up to it, and the output."""
 
     def __init__(
-        self, blocks: int, filters: int, mixtures: int, dropout: float, classes: int
+        self, channels: int, blocks: int, filters: int, mixtures: int, dropout: float, classes: int
     ) -> None:
         super().__init__()
-        self.entry = ShiftedConvolution(INPUT_CHANNELS, filters, (2, 1))
+        self.entry = ShiftedConvolution(channels + 1, filters, (2, 1))
         self.stream = Stream(blocks, filters, dropout, classes, linked=True)
-        self.output = Pointwise(filters, logistic_mixture.PARAMETERS_PER_COMPONENT * mixtures)
+        self.output = Pointwise(filters, logistic_mixture.PARAMETERS[channels] * mixtures)
 
     def forward(self, left: Tensor, labels: Tensor | None, context: Iterator[Tensor]) -> Tensor:
-        """The encoded pixel left of each position -> mixture parameters [..., 10 * mixtures]."""
+        """The encoded pixel left of each position -> mixture parameters [..., parameters]."""
         features = next(context).addcmul(self.entry(left), left[..., -1:])
         features = self.stream(features, labels, reads=context)
         # In bf16 a mean would be off by up to a quarter of a bin.
@@ -187,15 +188,21 @@ class PixelCNN(nn.Module):
     """P(image), or P(image | label) if there are `classes`. `blocks` counts a resolution's."""
 
     def __init__(
-        self, blocks: int, filters: int, mixtures: int = 10, dropout: float = 0.5, classes: int = 0
+        self,
+        blocks: int,
+        filters: int,
+        mixtures: int = 10,
+        dropout: float = 0.5,
+        classes: int = 0,
+        channels: int = 3,
     ) -> None:
         super().__init__()
-        self.classes = classes
-        self.downward = Downward(blocks, filters, dropout, classes)
-        self.rightward = Rightward(blocks, filters, mixtures, dropout, classes)
+        self.classes, self.channels = classes, channels
+        self.downward = Downward(channels, blocks, filters, dropout, classes)
+        self.rightward = Rightward(channels, blocks, filters, mixtures, dropout, classes)
 
     def forward(self, images: Tensor, labels: Tensor | None = None) -> Tensor:
-        """uint8 images [N, 3, H, W], labels [N] -> mixture parameters [N, 10 * mixtures, H, W].
+        """uint8 images [N, C, H, W], labels [N] -> mixture parameters [N, parameters, H, W].
 
         A model without classes ignores the labels.
         """
@@ -212,7 +219,7 @@ class PixelCNN(nn.Module):
         return self.rightward(left, labels, iter(context)).permute(0, 3, 1, 2)
 
     def log_prob(self, images: Tensor, labels: Tensor | None = None) -> Tensor:
-        """uint8 images [N, 3, H, W] and labels [N] -> fp32 nats [N]."""
+        """uint8 images [N, C, H, W] and labels [N] -> fp32 nats [N]."""
         return logistic_mixture.log_prob(self(images, labels).contiguous(), images).sum((1, 2))
 
     @torch.no_grad()

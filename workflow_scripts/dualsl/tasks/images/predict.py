@@ -15,9 +15,24 @@ from dualsl.training.dataset import Dataset, Split
 def encode(data: Dataset, side: str, value: str | Path | Image.Image) -> np.ndarray | int:
     if side == "y":
         return classes_of(data).number(str(value))
+    channels, _, side_length = data.facts["shape"]
     if isinstance(value, Image.Image):
-        return pictures.to_pixels(value, data.facts["shape"][-1])
-    return pictures.read_pixels(Path(value), data.facts["shape"][-1])
+        picture = pictures.to_square(value, side_length)
+    else:
+        pictures.longer_side(path := Path(value))
+        picture = pictures.read_picture(path, side_length)
+    black_white = data.facts.get("range")
+    if "range" not in data.facts and isinstance(picture, pictures.Deep):
+        black_white = format1_range(picture)
+    pixels = pictures.to_pixels(picture, black_white)
+    return pictures.to_grey(pixels) if channels == 1 else pixels
+
+
+def format1_range(picture: pictures.Deep) -> tuple[float, float] | None:
+    """Models of format 1 learnt from images that were each stretched alone, if out of range."""
+    if picture.low >= 0 and picture.high <= picture.white:
+        return None
+    return picture.low, picture.high if picture.high > picture.low else picture.low + 1
 
 
 def predict(
@@ -31,4 +46,4 @@ def predict(
     if isinstance(model, Classifier):
         return predicted_names(model.classify(split), data)
     images = draw(model, labels_of(split).to(data.device), data, seed)
-    return [Image.fromarray(image) for image in images.permute(0, 2, 3, 1).cpu().numpy()]
+    return [pictures.to_picture(image) for image in images.permute(0, 2, 3, 1).cpu().numpy()]

@@ -9,56 +9,93 @@ from typing import Any
 import numpy as np
 
 from dualsl import prepared
+from dualsl.errors import UserError
+from dualsl.groups import digest_images
 from dualsl.readers import pictures
+from dualsl.readers.folders import list_splits
 from dualsl.tasks import labelled
 from dualsl.tasks.images import cifar, generated
+from dualsl.tasks.labelled import Examples
 
 GENERATED_SIDE = 8
 
 
 def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) -> None:
+    read = read_folders if settings["corpus"] == "files" else read_corpus
+    splits, facts = read(settings, files)
+    for name, examples in splits.items():
+        prepared.write_array(folder, name, "x", np.asarray(examples.items))
+        prepared.write_array(folder, name, "y", examples.labels)
+    facts |= labelled.record_overlap(folder, splits, settings)
+    counts = {name: len(examples.labels) for name, examples in splits.items()}
+    prepared.write_description(folder, label, counts, shape=splits["train"].items[0].shape, **facts)
+
+
+def read_corpus(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Examples], dict]:
     if settings["corpus"] == "generated":
-        facts = prepared.uniform_classes(generated.CLASSES)
+        names: tuple[str, ...] = generated.CLASSES
         splits = {
             name: generated.generate(count, GENERATED_SIDE, random)
             for name, (count, random) in prepared.draws(settings["generated"]).items()
         }
-    elif settings["corpus"] == "files":
-        splits, facts = read_folders(settings, files)
     else:
-        facts = prepared.uniform_classes(cifar.CLASSES)
+        names = cifar.CLASSES
         official = cifar.read_cifar(list(files.values()))
         images, labels = official["train"]
         parts = prepared.hold_out(len(labels), settings["held_out"])
         splits = {name: (images[rows], labels[rows]) for name, rows in parts.items()}
         splits["test"] = official["test"]
-    for name, columns in splits.items():
-        for side, values in zip(prepared.SIDES, columns, strict=True):
-            prepared.write_array(folder, name, side, values)
-    counts = {name: len(labels) for name, (_, labels) in splits.items()}
-    prepared.write_description(folder, label, counts, shape=splits["train"][0].shape[1:], **facts)
+    facts = prepared.uniform_classes(names) | {"range": None}
+    return {name: Examples(x, y, digest_images(x)) for name, (x, y) in splits.items()}, facts
 
 
-def read_folders(settings: dict, files: dict[str, Path]) -> tuple[dict, dict[str, Any]]:
-    listed = {name: labelled.class_folders(path, pictures.ENDINGS) for name, path in files.items()}
-    classes = labelled.Classes.found_in((label for _, label in listed["train"][0]), files["train"])
+def read_folders(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Examples], dict]:
+    listings = list_splits(files, pictures.ENDINGS)
+    paths = {name: [path for path, _ in own.examples] for name, own in listings.items()}
+    labels = {name: [label for _, label in own.examples] for name, own in listings.items()}
+    classes = labelled.Classes.found_in(labels["train"], files["train"], settings)
+    images, facts = read_images(paths, settings)
+    given = {
+        name: Examples(
+            images[name],
+            labelled.number_labels(labels[name], classes, files.get(name, files["train"])),
+            digest_images(images[name]),
+        )
+        for name in listings
+    }
+    splits, arranged = labelled.arrange(given, classes, settings["held_out"], files["train"])
+    facts["passed_over"] = sum(own.passed_over for own in listings.values())
+    facts["preview"] = [
+        [describe(paths["train"][row], images["train"][row]), classes.names[label]]
+        for row in labelled.preview_rows(given["train"].labels)
+        for label in [given["train"].labels[row]]
+    ]
+    return splits, facts | arranged
+
+
+def describe(path: Path, pixels: np.ndarray) -> str:
+    return f"{Path(*path.parts[-3:])}, with values from {pixels.min()} to {pixels.max()}"
+
+
+def read_images(
+    paths: dict[str, list[Path]], settings: dict
+) -> tuple[dict[str, list[np.ndarray]], dict[str, Any]]:
+    """The training images decide the side, the range and the channels, unless a `start` does."""
+    start = prepared.start_facts(settings)
     # All headers first, so that a file past the limit is refused before any is decoded.
-    sides = {name: [longer_side(path) for path, _ in own] for name, (own, _) in listed.items()}
+    sides = {name: list(map(pictures.longer_side, own)) for name, own in paths.items()}
     side = min(settings["size"], max(8, 4 * math.ceil(max(sides["train"]) / 4)))
-    given = {}
     with ThreadPoolExecutor(settings["threads"]) as pool:
-        for name, (examples, _) in listed.items():
-            paths, labels = zip(*examples, strict=True)
-            images = pool.map(partial(pictures.read_pixels, side=side), paths)
-            given[name] = list(zip(images, labels, strict=True))
-    splits, facts = labelled.arrange(
-        given, files, classes, settings["held_out"], np.ndarray.tobytes
-    )
-    facts["passed_over"] = sum(others for _, others in listed.values())
-    columns = {name: tuple(map(np.array, zip(*own, strict=True))) for name, own in splits.items()}
-    return columns, facts
-
-
-def longer_side(path: Path) -> int:
-    with pictures.open_picture(path) as picture:
-        return max(picture.size)
+        read = partial(pictures.read_picture, side=side)
+        squares = {name: list(pool.map(read, own)) for name, own in paths.items()}
+    black_white = start.get("range") or pictures.shared_range(squares["train"])
+    images: dict[str, list[np.ndarray]] = {name: [] for name in paths}
+    for name, own in images.items():
+        for path, square in zip(paths[name], squares.pop(name), strict=True):
+            try:
+                own.append(pictures.to_pixels(square, black_white))
+            except UserError as error:
+                raise UserError(f"{path}: {error}") from None
+    if start["shape"][0] == 1 if start else all(map(pictures.is_grey, images["train"])):
+        images = {name: list(map(pictures.to_grey, own)) for name, own in images.items()}
+    return images, {"range": black_white}

@@ -36,15 +36,15 @@ class ResidualBlock(nn.Module):
 class ResNet(nn.Module):
     """`depth` = 6n + 2 layers: n blocks at each of 1, 2 and 4 times `width` channels."""
 
-    def __init__(self, depth: int, classes: int, width: int = 16) -> None:
+    def __init__(self, depth: int, classes: int, width: int = 16, channels: int = 3) -> None:
         super().__init__()
         widths = [width * factor for factor in (1, 2, 4) for _ in range(depth // 6)]
-        self.stem = _normalised_convolution(3, width)
+        self.stem = _normalised_convolution(channels, width)
         self.blocks = nn.Sequential(*map(ResidualBlock, [width, *widths], widths))
         self.output = nn.Linear(widths[-1], classes)
 
     def forward(self, images: Tensor) -> Tensor:
-        """uint8 images [N, 3, H, W] -> logits [N, classes]."""
+        """uint8 images [N, channels, H, W] -> logits [N, classes]."""
         pixels = images.to(self.output.weight.dtype, memory_format=torch.channels_last)
         features = self.stem((pixels - PIXEL_MEAN) / PIXEL_SPREAD).relu_()
         return self.output(self.blocks(features).permute(0, 2, 3, 1).mean((1, 2)))

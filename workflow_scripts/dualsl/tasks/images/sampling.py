@@ -16,17 +16,17 @@ from dualsl.tasks.images.cached_layers import (
     RowUpsampling,
 )
 from dualsl.tasks.images.layers import Pointwise, ShiftedConvolution, ShiftedUpsampling
-from dualsl.tasks.images.pixelcnn import INPUT_CHANNELS, PixelCNN, check_side, encode
+from dualsl.tasks.images.pixelcnn import PixelCNN, check_side, encode
 from dualsl.tasks.noise import noise_by_row
 
 
 def sample(model: PixelCNN, labels: Tensor, side: int, seed: int) -> Tensor:
-    """One uint8 image for each of `labels` [N]: [N, 3, side, side], on the model's device.
+    """One uint8 image for each of `labels` [N]: [N, C, side, side], on the model's device.
 
     The noise depends only on the seed and the side, so two models can share it. A model
     without classes takes only N from the labels. Dropout is off, and the model is left as it was.
     """
-    shape = (side, side, logistic_mixture.NOISE_PER_PIXEL)
+    shape = (side, side, 1 + model.channels)
     device = next(model.parameters()).device
     noise = noise_by_row(len(labels), shape, seed).permute(1, 2, 0, 3).contiguous().to(device)
     return fill_in(
@@ -40,20 +40,20 @@ def sample(model: PixelCNN, labels: Tensor, side: int, seed: int) -> Tensor:
 def fill_in(
     model: PixelCNN, labels: Tensor, side: int, choose: Callable[[Tensor, int, int], Tensor]
 ) -> Tensor:
-    """Build uint8 images [N, 3, side, side] in raster order, in fp32.
+    """Build uint8 images [N, C, side, side] in raster order, in fp32.
 
-    `choose(mixture parameters [N, 10 * mixtures], row, column)` gives each pixel, as uint8 [N, 3].
+    `choose(mixture parameters [N, parameters], row, column)` gives each pixel, as uint8 [N, C].
     """
     check_side(side)
     batch, device = len(labels), labels.device
-    images = torch.empty(batch, 3, side, side, dtype=torch.uint8, device=device)
+    images = torch.empty(batch, model.channels, side, side, dtype=torch.uint8, device=device)
     with torch.inference_mode(), torch.autocast(device.type, enabled=False):
         downward = _with_caches(model.downward, batch, side, by_pixel=False)
         rightward = _with_caches(model.rightward, batch, side, by_pixel=True)
-        above = torch.zeros(batch, 1, side, INPUT_CHANNELS, device=device)
+        above = torch.zeros(batch, 1, side, model.channels + 1, device=device)
         for row in range(side):
             context = [part[:, 0].unbind(1) for part in downward(above, labels[:, None, None])]
-            left = torch.zeros(batch, INPUT_CHANNELS, device=device)
+            left = torch.zeros(batch, model.channels + 1, device=device)
             for column in range(side):
                 # A coarse row is narrower, and has a pixel only at every second or fourth column.
                 here = (

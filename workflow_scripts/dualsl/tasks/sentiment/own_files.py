@@ -1,36 +1,80 @@
 """Users' labelled text: a table, or a folder for each class with a file for each example."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from dualsl.errors import UserError
 from dualsl.prepared import SPLITS
+from dualsl.readers.columns import NAME, Columns, are_numbers
+from dualsl.readers.folders import list_splits
 from dualsl.readers.lines import MAX_DOCUMENT_BYTES, read_document
 from dualsl.readers.opening import open_bytes
-from dualsl.readers.tables import Columns, read_table
-from dualsl.tasks import labelled
+from dualsl.readers.tables import select_columns, text_rows
+from dualsl.tasks.labelled import value_of
 
-TEXT_NAMES = ("text", "review", "sentence", "content", "comment", "document", "message", "x")
-LABEL_NAMES = ("label", "class", "sentiment", "category", "target", "y")
+Rows = list[tuple[str, str]]  # text and label
+UNLABELLED = "-1"  # in a column for which Hugging Face names the classes
 
 
-def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict, dict[str, Any]]:
-    columns = Columns((TEXT_NAMES, LABEL_NAMES), settings["columns"])
-    given, passed_over = {}, 0
-    for name in (name for name in SPLITS if name in files):
-        if files[name].is_dir():
-            paths, others = labelled.class_folders(files[name], [".txt"])
-            given[name] = [(read_text(path), label) for path, label in paths]
-            passed_over += others
-        else:
-            given[name] = list(read_table(files[name], columns, MAX_DOCUMENT_BYTES))
-        if name != "train" and (text := next((x for x, y in given[name] if not y), None)):
-            raise UserError(f"{files[name]}: '{text[:40]}' has no label.")
-    found, given["train"] = len(given["train"]), list(filter(all, given["train"]))
-    classes = labelled.Classes.found_in((label for _, label in given["train"]), files["train"])
-    splits, facts = labelled.arrange(given, files, classes, settings["held_out"], str.encode)
-    facts["dropped"]["blank"] = found - len(given["train"])
-    return splits, facts | {"passed_over": passed_over}
+def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows], dict[str, Any]]:
+    """The splits that are given, without unlabelled rows, and the facts of reading them."""
+    paths = {name: files[name] for name in SPLITS if name in files}
+    listings = list_splits({name: path for name, path in paths.items() if path.is_dir()}, [".txt"])
+    given = {
+        name: [(read_text(path), label) for path, label in listing.examples]
+        for name, listing in listings.items()
+    }
+    facts: dict[str, Any] = {"passed_over": sum(own.passed_over for own in listings.values())}
+    columns, class_names = Columns(settings["columns"]), list[str]()
+    for name, path in paths.items():
+        if not path.is_dir():
+            table = select_columns(path, columns)
+            given[name] = list(text_rows(path, table, MAX_DOCUMENT_BYTES))
+            if name == "train":
+                facts["columns"], class_names = table.names, list(table.class_names)
+            if columns.positions:
+                refuse_header(path, given[name], table.names)
+            # A test set's numbers mean what the training set's do, unless they are its names.
+            inherited = [] if are_numbers(class_names) else class_names
+            given[name] = named(path, given[name], table.class_names or inherited)
+
+    facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
+    for name, rows in given.items():
+        if facts["unlabelled"][name] == len(rows):
+            raise UserError(
+                f"{paths[name]}: no row has a label."
+                + " Hugging Face writes −1 where it is withheld." * bool(class_names)
+                + " Leave this file out; a split without one is held out of the training data."
+                * (name != "train")
+            )
+        given[name] = [(text, label) for text, label in rows if label]
+    facts["blank"] = sum(not text for text, _ in given["train"])
+    given["train"] = [(text, label) for text, label in given["train"] if text]
+    return given, facts
+
+
+def named(path: Path, rows: Rows, class_names: Sequence[str]) -> Rows:
+    """With names in place of Hugging Face's numbers."""
+    if not class_names:
+        return rows
+    names = {str(number): name for number, name in enumerate(class_names)} | {UNLABELLED: ""}
+    labels = {label: names.get(value_of(label, False), label) for label in {y for _, y in rows}}
+    for label in set(labels.values()) - {"", *class_names}:
+        if are_numbers([label]):
+            raise UserError(f"{path} has the label {label}, but only {len(class_names)} classes.")
+    return [(text, labels[label]) for text, label in rows]
+
+
+def refuse_header(path: Path, rows: Rows, names: list[str]) -> None:
+    """Columns by position do not skip an unknown header, which would become a class."""
+    (text, label), others = rows[0], {label for _, label in rows[1:]}
+    unique = label not in others and 2 * len(others) < len(rows)
+    if are_numbers(names) and unique and NAME.fullmatch(text) and not are_numbers([label]):
+        raise UserError(
+            f"{path}: its first row, '{text}' and '{label}', looks like a header."
+            " Give --columns (data.columns) those names in place of numbers."
+        )
 
 
 def read_text(path: Path) -> str:

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-from dualsl.readers.lines import tidy
+from dualsl.readers.lines import one_line
 from dualsl.tasks.classification import Classifier, classes_of, labels_of, predicted_names
 from dualsl.tasks.sentiment.evaluate import write_reviews
-from dualsl.tasks.sentiment.tokens import tokenise
+from dualsl.tasks.sentiment.tokens import tokeniser_for
 from dualsl.text.language_model import LanguageModel
 from dualsl.text.vocabulary import Vocabulary
 from dualsl.training.dataset import Dataset, Split
@@ -19,7 +19,7 @@ def vocabulary_of(data: Dataset) -> Vocabulary:
 def encode(data: Dataset, side: str, text: str) -> list[int] | int:
     if side == "y":
         return classes_of(data).number(str(text))
-    return vocabulary_of(data).encode(tokenise(tidy(text), data.facts["max_length"]))
+    return vocabulary_of(data).encode(tokeniser_for(data.facts)(one_line(text)))
 
 
 def predict(

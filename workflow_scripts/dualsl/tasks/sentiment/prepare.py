@@ -1,48 +1,109 @@
 """From reviews to tokens, labels and a vocabulary."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from dualsl import prepared
+from dualsl.errors import UserError
+from dualsl.groups import digest_text, digest_texts
+from dualsl.readers.columns import are_numbers
 from dualsl.readers.lines import MAX_DOCUMENT_BYTES, stream_lines
+from dualsl.tasks import labelled
+from dualsl.tasks.labelled import Examples
 from dualsl.tasks.sentiment import imdb, own_files
 from dualsl.tasks.sentiment.generated import generate
-from dualsl.tasks.sentiment.tokens import tokenise
+from dualsl.tasks.sentiment.tokens import tokeniser_for
+from dualsl.text.casing import is_turkic
+from dualsl.text.format1 import TOKENISER
 from dualsl.text.vocabulary import Vocabulary
 
 
 def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) -> None:
-    facts = prepared.uniform_classes(imdb.CLASSES)
-    if settings["corpus"] == "generated":
-        splits = {
-            name: generate(count, random)
-            for name, (count, random) in prepared.draws(settings["generated"]).items()
-        }
-    elif settings["corpus"] == "files":
-        splits, facts = own_files.read_splits(settings, files)
-    else:
-        reviews = imdb.read_reviews(files["imdb"])
-        parts = prepared.hold_out(len(reviews["train"]), settings["held_out"])
-        splits = {name: [reviews["train"][row] for row in rows] for name, rows in parts.items()}
-        splits["test"] = reviews["test"]
-
-    limit = facts["max_length"] = settings["max_length"]
-    words = {name: [tokenise(text, limit) for text, _ in own] for name, own in splits.items()}
+    read = read_own_files if settings["corpus"] == "files" else read_corpus
+    splits, facts = read(settings, files)
+    words = {name: list(examples.items) for name, examples in splits.items()}
     facts["lengths"] = {"x": prepared.describe_lengths(list(map(len, words["train"])))}
     found = Counter(chain.from_iterable(words["train"]))
     common = {word: count for word, count in found.items() if count >= settings["min_count"]}
     vocabulary = Vocabulary.establish(folder, "x", common, settings["vocabulary"])
     if "unpaired" in files:
-        held_out = {text for name in prepared.SPLITS[1:] for text, _ in splits[name]}
-        lines = stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES)
-        words["train"] += [tokenise(line, limit) for line in lines if line and line not in held_out]
-    facts["unpaired"] = {"x": len(words["train"]) - len(splits["train"])}
+        held_out = {
+            digest for name in prepared.SPLITS[1:] for digest in splits[name].digests.tolist()
+        }
+        texts = map(tokeniser_for(facts), stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES))
+        words["train"] += [
+            own for own in texts if own and digest_text("".join(own)) not in held_out
+        ]
+    facts["unpaired"] = {"x": len(words["train"]) - len(splits["train"].items)}
 
     for name, examples in splits.items():
         prepared.write_sequences(folder, name, "x", list(map(vocabulary.encode, words[name])))
-        prepared.write_array(folder, name, "y", np.array([y for _, y in examples], np.int64))
-    counts = {name: len(examples) for name, examples in splits.items()}
+        prepared.write_array(folder, name, "y", examples.labels)
+    facts |= labelled.record_overlap(folder, splits, settings)
+    facts["preview"] = [
+        [
+            " ".join(vocabulary.decode(vocabulary.encode(words["train"][row]))),
+            facts["classes"][splits["train"].labels[row]],
+        ]
+        for row in labelled.preview_rows(splits["train"].labels)
+    ]
+    counts = {name: len(examples.labels) for name, examples in splits.items()}
     prepared.write_description(folder, label, counts, **facts)
+
+
+def read_corpus(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Examples], dict]:
+    if settings["corpus"] == "generated":
+        draws = prepared.draws(settings["generated"])
+        splits = {name: generate(count, random) for name, (count, random) in draws.items()}
+    else:
+        reviews = imdb.read_reviews(files["imdb"])
+        parts = prepared.hold_out(len(reviews["train"]), settings["held_out"])
+        splits = {name: [reviews["train"][row] for row in rows] for name, rows in parts.items()}
+        splits["test"] = reviews["test"]
+    facts = prepared.uniform_classes(imdb.CLASSES) | tokeniser_facts(settings, [])
+    tokenise = tokeniser_for(facts)
+    return {
+        name: tokenised([x for x, _ in rows], np.array([y for _, y in rows], np.int64), tokenise)
+        for name, rows in splits.items()
+    }, facts
+
+
+def read_own_files(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Examples], dict]:
+    given, facts = own_files.read_splits(settings, files)
+    classes = labelled.Classes.found_in((y for _, y in given["train"]), files["train"], settings)
+    if are_numbers(text for text, _ in given["train"]):
+        raise UserError(
+            f"{files['train']}: the texts are all numbers, such as {given['train'][0][0][:20]}."
+            " Name the right columns with --columns TEXT LABEL."
+        )
+    facts |= tokeniser_facts(settings, [text for text, _ in given["train"]])
+    examples = {}
+    for name, rows in given.items():
+        texts, labels = zip(*rows, strict=True)
+        numbers = labelled.number_labels(labels, classes, files.get(name, files["train"]))
+        examples[name] = tokenised(texts, numbers, tokeniser_for(facts))
+    splits, arranged = labelled.arrange(examples, classes, settings["held_out"], files["train"])
+    arranged["dropped"]["blank"] = facts.pop("blank") + facts["unlabelled"].pop("train")
+    return splits, facts | arranged
+
+
+def tokeniser_facts(settings: dict, texts: Sequence[str]) -> dict[str, Any]:
+    """A model to start from keeps its own."""
+    start = prepared.start_facts(settings)
+    return {
+        "max_length": settings["max_length"],
+        "tokeniser": start.get("tokeniser", 1) if start else TOKENISER,
+        "turkic": start.get("turkic", False) if start else is_turkic(texts),
+    }
+
+
+def tokenised(
+    texts: Sequence[str], labels: np.ndarray, tokenise: Callable[[str], list[str]]
+) -> Examples:
+    words = list(map(tokenise, texts))
+    return Examples(words, labels, digest_texts(list(map("".join, words))))

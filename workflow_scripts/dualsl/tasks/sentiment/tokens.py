@@ -1,25 +1,44 @@
 """A review's words."""
 
-import html
 import re
 import sys
+from collections.abc import Callable
+from functools import partial
 
-from dualsl.text.words import UNSPACED
+from dualsl.text import format1
+from dualsl.text.casing import fold
+from dualsl.text.markup import strip_markup
+from dualsl.text.scripts import WORD, pattern
 
-MARKUP = re.compile(r"</?[a-z][a-z0-9]*\s*/?>", re.IGNORECASE)
-# With the vowel signs of Arabic, Hebrew and the Indian scripts, which are not \w.
-LETTERS = (
-    rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+"
-)
-WORD = re.compile(rf"{LETTERS}(?:'{LETTERS})*|\.{{2,}}|\S")
-ASCII_WORD = re.compile(r"\w+(?:'\w+)*|\.{2,}|\S")  # the same, faster
+PART = rf"(?:{WORD}|_)+"
+TOKEN = pattern(rf"(?!\d\ufe0f?\u20e3){PART}(?:'{PART})*|\.{{2,}}|(?=\S)\X")
+ASCII_TOKEN = re.compile(r"\w+(?:'\w+)*|\.{2,}|\S")  # the same, faster
+# Soft hyphens and marks of direction, which no reader sees.
+INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 
 
-def tokenise(review: str, limit: int | None = None) -> list[str]:
-    """Lower-cased words and punctuation, without markup. Scripts without spaces go by character."""
-    text = html.unescape(MARKUP.sub(" ", review)).lower().replace("’", "'")
-    words = (ASCII_WORD if text.isascii() else WORD).findall(text)
+def tokenise(review: str, limit: int | None = None, turkic: bool = False) -> list[str]:
+    """Case-folded words and punctuation, without markup. Unspaced scripts go by character."""
+    text = strip_markup(review)
+    if not text.isascii():
+        text = INVISIBLE.sub("", text).replace("’", "'").replace("\u200b", " ")
+    text = fold(text, turkic)
+    if text.isascii():
+        words = ASCII_TOKEN.findall(text)
+    else:
+        words = [
+            word
+            for part in text.split()
+            for word in ([part] if part.isascii() and part.isalpha() else TOKEN.findall(part))
+        ]
     return list(map(sys.intern, shorten(words, limit)))
+
+
+def tokeniser_for(facts: dict) -> Callable[[str], list[str]]:
+    """That of prepared data, or of a finished model."""
+    if format1.is_format1(facts):
+        return lambda review: shorten(format1.review_words(review), facts["max_length"])
+    return partial(tokenise, limit=facts["max_length"], turkic=facts["turkic"])
 
 
 def shorten(words: list[str], limit: int | None) -> list[str]:

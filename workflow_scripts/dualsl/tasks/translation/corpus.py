@@ -5,16 +5,20 @@ import html
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
-from dualsl import prepared
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from dualsl import groups, prepared
 from dualsl.errors import UserError
 from dualsl.readers import sgml
-from dualsl.readers.lines import MAX_LINE_BYTES, aligned, decode, stream_lines, tidy
-from dualsl.readers.opening import container, ending, open_bytes
-from dualsl.readers.tables import Columns, read_table
+from dualsl.readers.columns import Columns, are_numbers
+from dualsl.readers.lines import MAX_LINE_BYTES, aligned, one_line, raw_lines, stream_lines
+from dualsl.readers.opening import container, ending
+from dualsl.readers.tables import select_columns, text_rows
 from dualsl.tasks.translation.generated import LanguagePair
-from dualsl.tasks.translation.language import MAX_TOKENS
 
 MAX_HELD_OUT_PAIRS = 100_000
 MAX_REFERENCES = 9
@@ -25,8 +29,11 @@ Column = tuple[Path, Iterable[str]]
 Row = tuple[list[str], list[str]]  # each side's references; the first two are the pair
 
 
-def lot_of(pair: Pair) -> bytes:
-    return prepared.lot("\n".join(pair).encode())
+def sample_pairs(pairs: Iterable[Pair], count: int) -> list[Pair]:
+    """A uniform sample of those with text on both sides, whatever their order."""
+    return heapq.nsmallest(
+        count, filter(all, pairs), key=lambda pair: xxh3_64_intdigest("\n".join(pair).encode())
+    )
 
 
 class Corpus:
@@ -46,9 +53,8 @@ class Corpus:
         self.made: dict[str, list[Pair]] = (
             generate(settings) if settings["corpus"] == "generated" else {}
         )
-        self.reserved: tuple[set[str], set[str]] = (set(), set())
-        self.known: tuple[set[str], set[str]] = (set(), set())  # all that `rows` has given
-        self.shared_with_held_out = 0
+        self.drawn: dict[int, str] = {}  # the split of each training row that is held out
+        self.columns: list[str] = []  # of the training table, once it has been read
 
     @property
     def held_out(self) -> list[str]:
@@ -61,44 +67,35 @@ class Corpus:
         return " + ".join(str((part.get(side) or part["xy"])[0]) for part in parts.values())
 
     def training(self) -> Iterator[Pair]:
-        xs, ys = self.reserved
-        self.shared_with_held_out = 0
-        for x, y in self.pairs("train"):
-            if x in xs or y in ys:
-                self.shared_with_held_out += 1
-            else:
-                yield x, y
+        return (pair for row, pair in enumerate(self.pairs("train")) if row not in self.drawn)
 
     def unpaired(self, side: str) -> Iterator[str]:
-        """Without the sentences of held-out sets, so call `rows` for those first."""
-        known = self.known[side == "y"]
         for part in self.parts.get("unpaired", {}).values():
             for path in part.get(side, []):
-                lines = stream_lines(path, crawled=self.settings["corpus"] == "wmt")
-                yield from (line for line in lines if line and line not in known)
+                yield from stream_lines(path, crawled=self.settings["corpus"] == "wmt")
 
     def pairs(self, split: str) -> Iterator[Pair]:
         yield from self.made.get(split, [])
         crawled = self.settings["corpus"] == "wmt"
         for part in self.parts.get(split, {}).values():
             if "xy" in part:
-                yield from self.table(part["xy"][0])
+                yield from self.table(split, part["xy"][0])
                 continue
-            for x, y in aligned([own[0] for own in columns_of(part, crawled)]):
-                yield (html.unescape(x), html.unescape(y)) if self.tokenised else (x, y)
+            lines = aligned([own[0] for own in columns_of(part, crawled)])
+            if self.tokenised:
+                lines = ((html.unescape(x), html.unescape(y)) for x, y in lines)
+            yield from lines  # type: ignore[misc]
 
-    def table(self, path: Path) -> Iterator[Pair]:
+    def table(self, split: str, path: Path) -> Iterator[Pair]:
         if self.settings["corpus"] == "tatoeba" and path.name == "cmn.txt":
-            with open_bytes(path) as file:
-                for line in filter(bytes.strip, file):
-                    english, chinese, *_ = decode(line, str(path)).split("\t")
-                    yield tidy(english), tidy(chinese)
+            for line in filter(str.strip, raw_lines(path, MAX_LINE_BYTES)):
+                english, chinese, *_ = line.split("\t")
+                yield one_line(english), one_line(chinese)
             return
-        x, y = self.settings["languages"]
-        usual = [x, "source", "src", "x"], [y, "target", "tgt", "trg", "y"]
-        yield from read_table(
-            path, Columns(usual, self.settings["columns"], bare_pairs=True), MAX_LINE_BYTES
-        )
+        table = select_columns(path, Columns(self.settings["columns"], self.settings["languages"]))
+        if split == "train":
+            self.columns = table.names
+        yield from text_rows(path, table, MAX_LINE_BYTES)
 
     def rows(self, split: str) -> list[Row]:
         """A held-out set. Where a side has several references, a seeded pick comes first."""
@@ -106,7 +103,7 @@ class Corpus:
         for part in self.parts.get(split, {}).values():
             found: Iterable[tuple[str, ...]]
             if "xy" in part:
-                found, xs = self.table(part["xy"][0]), 1
+                found, xs = self.table(split, part["xy"][0]), 1
             else:
                 x, y = columns_of(part)
                 found, xs = aligned(x + y), len(x)
@@ -121,42 +118,42 @@ class Corpus:
                         f"{self.name(split, 'x')}: a validation or test set may have at most"
                         f" {MAX_HELD_OUT_PAIRS:,} pairs and {MAX_REFERENCES} references."
                     )
-        for known, side in zip(self.known, zip(*rows, strict=True), strict=True):
-            known.update(*side)
         return rows
 
+    def refuse_numbers(self) -> None:
+        """Row numbers can pass for a language: `id` is Indonesian's code too."""
+        for column, (side, code) in enumerate(zip("xy", self.settings["languages"], strict=True)):
+            lines = filter(None, (pair[column] for pair in self.pairs("train")))
+            if (first := next(lines, "")) and are_numbers(chain([first], lines)):
+                where = f" in column '{self.columns[column]}'" if self.columns else ""
+                raise UserError(
+                    f"{self.name('train', side)}: the {code} side{where} is all numbers, such as"
+                    f" {first[:20]}. Give the files of the sentences, or name them with --columns."
+                )
+
     def hold_out(self) -> None:
-        """Takes any missing split from the training pairs. None of its sentences is in another.
-
-        The draw goes by the text, so reordering the files does not change it.
-        """
-        splits = [name for name in prepared.SPLITS[1:] if name not in {*self.parts, *self.made}]
-        if not splits:
+        """Takes any missing split from the training pairs, in whole groups."""
+        names = [name for name in prepared.SPLITS[1:] if name not in {*self.parts, *self.made}]
+        if not names:
             return
-        count, wanted = 0, self.settings["held_out"]
-
-        def whole() -> Iterator[Pair]:
-            nonlocal count
-            for pair in filter(all, self.pairs("train")):
-                count += 1
-                if max(len(line.encode()) for line in pair) < MAX_TOKENS:  # so it can be decoded
-                    yield pair
-
-        xs, ys = self.reserved
-        candidates = heapq.nsmallest(20 * wanted, whole(), key=lot_of)
-        size = min(wanted, count // 10)
-        taken: list[Pair] = []
-        for x, y in candidates:
-            if x not in xs and y not in ys and len(taken) < size * len(splits):
-                taken.append((x, y))
-                xs.add(x)
-                ys.add(y)
-        if len(taken) < len(splits):
+        texts = chain.from_iterable(self.pairs("train"))
+        digests = np.fromiter(map(groups.digest_text, texts), np.uint64).reshape(-1, 2)
+        rows = np.flatnonzero((digests != groups.BLANK).all(1))
+        if not len(rows):
+            raise UserError(f"{self.name('train', 'x')}: no training pair has text on both sides.")
+        own_groups, most = groups.find_groups(digests[rows]), self.settings["held_out"]
+        splits = groups.draw_splits(own_groups, np.zeros(len(rows), np.int8), names, most)
+        if not all(map(len, splits.values())):
             raise UserError(
-                f"{self.name('train', 'x')}: {count:,} pairs are too few, or too alike, to hold out"
-                " validation and test sets."
+                f"{self.name('train', 'x')}: {len(rows):,} pairs are too few, or too alike, to hold"
+                f" out {' and '.join(names)} data. {groups.shortage(own_groups, names, most)}"
             )
-        self.made |= {name: taken[start :: len(splits)] for start, name in enumerate(splits)}
+        self.drawn = {row: name for name in names for row in rows[splits[name]].tolist()}
+        found = defaultdict(list)
+        for row, pair in enumerate(self.pairs("train")):
+            if row in self.drawn:
+                found[self.drawn[row]].append(pair)
+        self.made |= {name: sample_pairs(pairs, len(pairs)) for name, pairs in found.items()}
 
 
 def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[Column]]:

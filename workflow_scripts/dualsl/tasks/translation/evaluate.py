@@ -5,16 +5,18 @@ from sacrebleu.metrics.bleu import BLEU
 
 from dualsl.tasks.translation.bleu import bleu_statistics, tokenised_bleu
 from dualsl.tasks.translation.models import Translation, Translator
+from dualsl.text.scripts import UNSPACED_CHARACTER, pattern
 from dualsl.text.softmax import perplexity
-from dualsl.text.words import UNSPACED_CHARACTER
 from dualsl.training.dataset import Dataset, Split
 from dualsl.training.model import Outcome
+
+TIBETAN = pattern(r"\p{Tibetan}")  # a dot ends its syllables, not a space
 
 
 def sacrebleu_tokeniser(language: str, references: list[str]) -> str:
     """Its default needs spaces between words, and its choice for Japanese needs MeCab."""
     text = "".join(references)
-    unspaced = len(UNSPACED_CHARACTER.findall(text)) > len(text) / 4
+    unspaced = len(UNSPACED_CHARACTER.findall(text) + TIBETAN.findall(text)) > len(text) / 4
     return "zh" if language == "zh" else "char" if unspaced else "13a"
 
 
@@ -33,7 +35,7 @@ def measure(model: Translator, translations: list[Translation], split: Split) ->
     sources = map(model.source.split, model.source.references(split.name, "txt")[0])
     replaced = map(model.replace_unknown, translations, sources)
     lines = {
-        "txt": [target.units.join(each.tokens) for each in translations],
+        "txt": [target.join(each.tokens) for each in translations],
         "tok": [target.for_bleu(each.tokens) for each in translations],
         "unk_replaced.tok": [target.for_bleu(tokens) for tokens in replaced],
     }

@@ -6,6 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from dualsl.files import read_lines
+from dualsl.text import casing
+from dualsl.text.format1 import Format1Words, is_format1
+from dualsl.text.language_tags import language_of
+from dualsl.text.spacing import Spacing
 from dualsl.text.subwords import Subwords
 from dualsl.text.vocabulary import Vocabulary
 from dualsl.text.words import Words
@@ -16,11 +20,25 @@ MAX_TOKENS = 1000  # of a sentence that is translated
 class Language:
     def __init__(self, folder: Path, side: str, facts: dict) -> None:
         """`folder` holds prepared data or a finished model, and `facts` are its data.json."""
-        self.folder, self.side, self.code = folder, side, facts["languages"][side]
+        self.folder, self.side, self.facts = folder, side, facts
+        self.words = Words(facts["languages"][side])
         self.lowercase: bool = facts["lowercase"]
-        self.ignore_case: bool = self.lowercase or self.code in facts["ignore_case"]
-        self.words = Words(self.code)
-        self.units = Subwords.load(folder, side) if facts["units"] == "subwords" else self.words
+        caseless = map(language_of, facts["ignore_case"])
+        self.ignore_case: bool = self.lowercase or self.words.language in caseless
+        self.has_subwords: bool = facts["units"] == "subwords"
+
+    @cached_property
+    def units(self) -> Subwords | Words:
+        if self.has_subwords:
+            return Subwords.load(self.folder, self.side)
+        if is_format1(self.facts):
+            return Format1Words(self.facts["languages"][self.side])
+        return self.words
+
+    @cached_property
+    def spacing(self) -> Spacing:
+        assert isinstance(self.units, Words)
+        return Spacing.load(self.units, self.folder, self.side)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -32,13 +50,28 @@ class Language:
         entries = read_lines(self.folder / f"dictionary.{self.side}.tsv")
         return dict(entry.split("\t") for entry in entries)
 
+    def lower(self, line: str) -> str:
+        return casing.lower(line, self.words.language in casing.TURKIC_LANGUAGES)
+
+    def cased(self, line: str) -> str:
+        """As the models read it."""
+        if not self.lowercase:
+            return line
+        return line.lower() if is_format1(self.facts) else self.lower(line)
+
     def split(self, line: str) -> list[str]:
-        return self.units.split(line.lower() if self.lowercase else line)
+        return self.units.split(self.cased(line))
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return (self.units if self.has_subwords else self.spacing).join(tokens)
 
     def for_bleu(self, tokens: Sequence[str]) -> str:
         if self.units is not self.words:
-            tokens = self.words.split(self.units.join(tokens))
-        return " ".join(tokens)
+            tokens = self.words.split(self.join(tokens))
+        return self.bleu_line(tokens)
+
+    def bleu_line(self, words: Sequence[str]) -> str:
+        return self.lower(" ".join(words)) if self.ignore_case else " ".join(words)
 
     def references(self, split: str, ending: str = "tok.txt") -> list[list[str]]:
         """Every set of references. Their rare words are intact, so UNK earns nothing."""

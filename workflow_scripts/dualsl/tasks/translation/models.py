@@ -109,7 +109,7 @@ class Translator(Model):
     def replace_unknown(self, translation: Translation, source: list[str]) -> list[str]:
         """Each UNK becomes its source word's dictionary entry, or else that word itself."""
         tokens = list(translation.tokens)
-        if self.target.units is self.target.words:
+        if not self.target.has_subwords:
             for place, peak in translation.unknown.items():
                 tokens[place] = self.source.dictionary.get(source[peak], source[peak])
         return tokens

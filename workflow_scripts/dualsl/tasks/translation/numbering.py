@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dualsl.groups import digest_texts
 from dualsl.tasks.translation.language import Language
 
 CHUNK = 5000  # rows
@@ -25,6 +26,7 @@ class Numbered(NamedTuple):
     tokens: list[str]
     numbers: np.ndarray
     lengths: np.ndarray
+    digests: np.ndarray
 
 
 class Draft:
@@ -33,20 +35,23 @@ class Draft:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self.parts: list[np.ndarray] = []
+        self.chunk_lengths: list[np.ndarray] = [np.zeros(0, np.int32)]
+        self.chunk_digests: list[np.ndarray] = [np.zeros(0, np.uint64)]
         path.touch()
 
     def add(self, chunk: Numbered) -> None:
         own = np.fromiter(map(self.numbers.__getitem__, chunk.tokens), np.int32)
         with self.path.open("ab") as file:
             file.write(own[chunk.numbers].tobytes())
-        self.parts.append(chunk.lengths)
+        self.chunk_lengths.append(chunk.lengths)
+        self.chunk_digests.append(chunk.digests)
 
     def close(self) -> None:
         self.tokens, self.numbers = list(self.numbers), {}
-        self.lengths = np.concatenate([np.zeros(0, np.int32), *self.parts])
+        self.lengths = np.concatenate(self.chunk_lengths)
+        self.digests = np.concatenate(self.chunk_digests)
         self.starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
-        self.parts = []
+        self.chunk_lengths, self.chunk_digests = [], []
         self.values = np.memmap(self.path, np.int32, "r") if self.tokens else np.zeros(0, np.int32)
 
     def gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -79,7 +84,8 @@ class Numberer:
             sentences = list(map(split, lines))
             own: dict[str, int] = defaultdict(count().__next__)
             numbers = np.fromiter(map(own.__getitem__, chain.from_iterable(sentences)), np.int32)
-            sides.append(Numbered(list(own), numbers, np.fromiter(map(len, sentences), np.int32)))
+            lengths = np.fromiter(map(len, sentences), np.int32)
+            sides.append(Numbered(list(own), numbers, lengths, digest_texts(lines)))
         return sides
 
 

@@ -1,7 +1,7 @@
 """Raw text in, raw text out."""
 
 from dualsl.errors import UserError
-from dualsl.readers.lines import tidy
+from dualsl.readers.lines import one_line
 from dualsl.tasks.translation.language import MAX_TOKENS, languages_of
 from dualsl.tasks.translation.models import Translation, Translator
 from dualsl.training.dataset import Dataset, Split
@@ -9,7 +9,7 @@ from dualsl.training.dataset import Dataset, Split
 
 def encode(data: Dataset, side: str, line: str) -> list[int]:
     language = languages_of(data)[side]
-    tokens = language.split(tidy(line))
+    tokens = language.split(one_line(line))
     if len(tokens) > MAX_TOKENS:
         raise UserError(f"{len(tokens):,} tokens, over the limit of {MAX_TOKENS:,}.")
     return language.vocabulary.encode(tokens)
@@ -24,8 +24,8 @@ def predict(
 def as_text(model: Translator, translations: list[Translation], lines: list[str]) -> list[str]:
     """With UNK replaced, from the source `lines`."""
     return [
-        model.target.units.join(
-            model.replace_unknown(each, model.source.split(tidy(line)) if each.unknown else [])
+        model.target.join(
+            model.replace_unknown(each, model.source.split(one_line(line)) if each.unknown else [])
         )
         for each, line in zip(translations, lines, strict=True)
     ]

@@ -1,60 +1,61 @@
 """From parallel text to tokens, vocabularies and dictionaries, without holding it in memory."""
 
-import heapq
 import logging
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from dualsl import prepared
+from dualsl import overlap, prepared
 from dualsl.errors import UserError
 from dualsl.files import write_lines
+from dualsl.groups import BLANK, digest_text
 from dualsl.prepared import SIDES
 from dualsl.tasks.translation import dictionary
-from dualsl.tasks.translation.corpus import Corpus, Pair, Row, lot_of
+from dualsl.tasks.translation.corpus import Corpus, Pair, Row, sample_pairs
 from dualsl.tasks.translation.language import MAX_TOKENS, Language
 from dualsl.tasks.translation.numbering import Draft, blocks, number
+from dualsl.text.format1 import TOKENISER
+from dualsl.text.spacing import Spacing, spacing_file
 from dualsl.text.subwords import Subwords
 from dualsl.text.vocabulary import END, UNK, Vocabulary
 
 log = logging.getLogger(__name__)
 
 SUBWORD_SAMPLE = 300_000  # pairs from which subwords are learnt
-BALANCED = 1.5  # the ratio of lengths up to which a pair is preferred, where there are too many
+SPACING_SAMPLE = 30_000  # the first pairs, from which the spacing of words is learnt
+BALANCED = 1.5  # the ratio of lengths up to which a pair of WMT's crawled text is preferred
+
+Tokens = list[list[list[str]]]  # of each side's sentences
 
 
 def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) -> None:
     corpus = Corpus(settings, files)
+    if settings["corpus"] == "files":
+        corpus.refuse_numbers()
     corpus.hold_out()
     facts = {key: settings[key] for key in ("units", "lowercase", "ignore_case")}
     facts["languages"] = dict(zip(SIDES, settings["languages"], strict=True))
-    if settings["units"] == "subwords" and not (folder / "vocabulary.x.model").exists():
-        learn_subwords(corpus, settings, folder)
+    start = prepared.start_facts(settings)
+    facts["tokeniser"] = start.get("tokeniser", 1) if start else TOKENISER
     languages = [Language(folder, side, facts) for side in SIDES]
-    held_out = {name: corpus.rows(name) for name in corpus.held_out}
-    tokens = {
-        name: split_held_out(corpus, name, rows, languages) for name, rows in held_out.items()
-    }
+    pairs = learn_units(corpus, languages)
+    held_out = {name: split_held_out(corpus, name, languages) for name in corpus.held_out}
+    digests = {name: digest_rows(rows) for name, (rows, _) in held_out.items()}
 
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         drafts = [Draft(Path(scratch, side)) for side in SIDES]
-        seen: tuple[set[str], set[str]] = set(), set()
-        total = fill(drafts, corpus, noting(corpus.training(), corpus, seen), folder, facts)
-        rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], settings)
-        dropped["held_out"] = corpus.shared_with_held_out
-        if not len(rows):
-            raise UserError(
-                f"{corpus.name('train', 'x')}: 0 training pairs; {dropped['blank']:,} have a blank"
-                f" side and {dropped['too_long']:,} are over max_length ({settings['max_length']}"
-                " tokens). Check the files, or raise data.max_length."
-            )
+        total = fill(drafts, corpus, pairs, folder, facts)
+        rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], corpus)
         counts = [draft.counts(rows) for draft in drafts]
+        known = np.concatenate([own.ravel() for own in digests.values()])
         facts |= {"unpaired": {}, "lengths": {}}
         for language, draft, own in zip(languages, drafts, counts, strict=True):
             extra = draft.lengths[total:]
-            unpaired = total + np.flatnonzero((extra > 0) & (extra <= settings["max_length"]))
+            usable = (extra > 0) & (extra <= settings["max_length"])
+            unpaired = total + np.flatnonzero(usable & ~np.isin(draft.digests[total:], known))
             write_training(language, draft, own, np.concatenate([rows, unpaired]), settings)
             facts["unpaired"][language.side] = len(unpaired)
             facts["lengths"][language.side] = prepared.describe_lengths(draft.lengths[rows])
@@ -63,20 +64,19 @@ def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) ->
                 source, target = drafts[::step]
                 entries = dictionary.learn(source, target, rows, tuple(counts[::step]))  # type: ignore[arg-type]
                 write_lines(folder / f"dictionary.{side}.tsv", map("\t".join, entries))
+        facts["preview"] = [preview(drafts, languages, row) for row in rows[:3]]
+        trained_on = np.concatenate([draft.digests[rows] for draft in drafts])
 
-    for name, own_rows in held_out.items():
+    for name, (own_rows, tokens) in held_out.items():
         for column, language in enumerate(languages):
-            write_held_out(language, name, [row[column] for row in own_rows], tokens[name][column])
+            write_held_out(language, name, [row[column] for row in own_rows], tokens[column])
     facts["references"] = {
-        name: dict(zip(SIDES, map(len, own[0]), strict=True)) for name, own in held_out.items()
+        name: dict(zip(SIDES, map(len, own[0]), strict=True)) for name, (own, _) in held_out.items()
     }
-    if not corpus.tokenised:  # or its text could not be compared
-        facts["overlap"] = {
-            name: sum(bool(seen[0] & set(x) or seen[1] & set(y)) for x, y in own)
-            for name, own in held_out.items()
-        }
+    facts |= overlap.record(folder, trained_on, digests, settings.get("starts", []))
+    facts["columns"] = corpus.columns
     label += training_note(corpus, len(rows), dropped)
-    sizes = {"train": len(rows)} | {name: len(own) for name, own in held_out.items()}
+    sizes = {"train": len(rows)} | {name: len(own) for name, (own, _) in held_out.items()}
     prepared.write_description(folder, label, sizes, dropped=dropped, **facts)
 
 
@@ -87,25 +87,44 @@ def training_note(corpus: Corpus, kept: int, dropped: dict[str, int]) -> str:
     return f", a seeded choice of {kept:,} training pairs" if dropped["surplus"] else ""
 
 
-def learn_subwords(corpus: Corpus, settings: dict, folder: Path) -> None:
-    sample = heapq.nsmallest(SUBWORD_SAMPLE, filter(all, corpus.training()), key=lot_of)
-    if not sample:
-        raise UserError(f"{corpus.name('train', 'x')}: no training pair has text on both sides.")
-    for side, lines in zip(SIDES, zip(*sample, strict=True), strict=True):
-        text = map(str.lower, lines) if settings["lowercase"] else lines
-        Subwords.learn(text, settings["vocabulary"]).save(folder, side)
+def learn_units(corpus: Corpus, languages: list[Language]) -> Iterable[Pair]:
+    """Subwords or the spacing of words, unless a `start` has its own. Gives the training pairs."""
+    pairs, folder = corpus.training(), languages[0].folder
+    if not languages[0].has_subwords:
+        first = list(islice(pairs, SPACING_SAMPLE))
+        for column, language in enumerate(languages):
+            if not (corpus.tokenised or spacing_file(folder, language.side).exists()):
+                lines = (language.cased(pair[column]) for pair in first)
+                Spacing.learn(language.spacing.words, lines).save(folder, language.side)
+        return chain(first, pairs)
+    if not (folder / "vocabulary.x.model").exists():
+        if not (sample := sample_pairs(corpus.training(), SUBWORD_SAMPLE)):
+            raise UserError(
+                f"{corpus.name('train', 'x')}: no training pair has text on both sides."
+            )
+        for language, side in zip(languages, zip(*sample, strict=True), strict=True):
+            subwords = Subwords.learn(
+                list(map(language.cased, side)), corpus.settings["vocabulary"]
+            )
+            subwords.save(folder, language.side)
+    return pairs
 
 
-def noting(
-    pairs: Iterable[Pair], corpus: Corpus, seen: tuple[set[str], set[str]]
-) -> Iterator[Pair]:
-    """Passes the pairs on, and adds to `seen` each side's sentences that a held-out set has too."""
-    for x, y in pairs:
-        if x in corpus.known[0]:
-            seen[0].add(x)
-        if y in corpus.known[1]:
-            seen[1].add(y)
-        yield x, y
+def digest_rows(rows: list[Row]) -> np.ndarray:
+    """[rows, sides, references]"""
+    most = max(len(references) for row in rows for references in row)
+    padded = [
+        [[*map(digest_text, own), *[BLANK] * (most - len(own))] for own in row] for row in rows
+    ]
+    return np.array(padded, np.uint64)
+
+
+def preview(drafts: list[Draft], languages: list[Language], row: int) -> list[str]:
+    sides = []
+    for draft, language in zip(drafts, languages, strict=True):
+        tokens = [draft.tokens[token] for token in draft.gather(np.array([row]))[0]]
+        sides.append(" ".join(language.vocabulary.decode(language.vocabulary.encode(tokens))))
+    return sides
 
 
 def fill(
@@ -126,17 +145,26 @@ def fill(
     return total
 
 
-def choose_rows(lengths: list[np.ndarray], settings: dict) -> tuple[np.ndarray, dict[str, int]]:
+def choose_rows(lengths: list[np.ndarray], corpus: Corpus) -> tuple[np.ndarray, dict[str, int]]:
     """The pairs to train on, shuffled, and how many were dropped for each reason."""
+    max_length, max_pairs = corpus.settings["max_length"], corpus.settings["max_pairs"]
     shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
-    fit = np.flatnonzero((shorter > 0) & (longer <= settings["max_length"]))
-    rows = fit[prepared.hold_out(len(fit), valid=0)["train"]]
-    if settings["max_pairs"] and len(rows) > settings["max_pairs"]:
-        unbalanced = longer[rows] > BALANCED * shorter[rows]
-        rows = rows[np.sort(np.argsort(unbalanced, kind="stable")[: settings["max_pairs"]])]
+    fit = np.flatnonzero((shorter > 0) & (longer <= max_length))
     blank = int((shorter == 0).sum())
     too_long = len(shorter) - blank - len(fit)
-    return rows, {"blank": blank, "too_long": too_long, "surplus": len(fit) - len(rows)}
+    if not len(fit):
+        raise UserError(
+            f"{corpus.name('train', 'x')}: 0 training pairs; {blank:,} have a blank side and"
+            f" {too_long:,} are over max_length ({max_length} tokens). Check the files, or raise"
+            " data.max_length."
+        )
+    rows = fit[prepared.hold_out(len(fit), valid=0)["train"]]
+    if max_pairs and corpus.settings["corpus"] == "wmt" and not corpus.tokenised:
+        unbalanced = longer[rows] > BALANCED * shorter[rows]
+        rows = rows[np.sort(np.argsort(unbalanced, kind="stable")[:max_pairs])]
+    rows = rows[:max_pairs]
+    dropped = {"blank": blank, "too_long": too_long, "surplus": len(fit) - len(rows)}
+    return rows, dropped | {"held_out": len(corpus.drawn)}
 
 
 def write_training(
@@ -163,18 +191,34 @@ def write_training(
 
 
 def split_held_out(
-    corpus: Corpus, split: str, rows: list[Row], languages: list[Language]
-) -> list[list[list[str]]]:
-    """Each side's tokens. These sets are never filtered, so what cannot be decoded is refused."""
-    sides = [[own.split(row[column][0]) for row in rows] for column, own in enumerate(languages)]
-    for side, sentences in zip(SIDES, sides, strict=True):
-        for line, sentence in enumerate(sentences, 1):
-            if len(sentence) > MAX_TOKENS:
-                raise UserError(
-                    f"{corpus.name(split, side)}, line {line}: {len(sentence):,} tokens, over the"
-                    f" limit of {MAX_TOKENS:,}. Put one sentence on each line."
-                )
-    return sides
+    corpus: Corpus, split: str, languages: list[Language]
+) -> tuple[list[Row], Tokens]:
+    """Its rows and their tokens. A given set is never filtered, so a line too long is refused."""
+    rows: list[Row] = []
+    tokens: Tokens = [[], []]
+    refusal = None
+    for line, row in enumerate(corpus.rows(split), 1):
+        pair = [language.split(own[0]) for language, own in zip(languages, row, strict=True)]
+        if (longest := max(map(len, pair))) <= MAX_TOKENS:
+            rows.append(row)
+            tokens[0].append(pair[0])
+            tokens[1].append(pair[1])
+            continue
+        side = SIDES[len(pair[0]) < longest]
+        place = (
+            f"{name}, line {line}"
+            if (name := corpus.name(split, side))
+            else corpus.name("train", side)
+        )
+        refusal = UserError(
+            f"{place}: {longest:,} tokens, over the limit of {MAX_TOKENS:,}."
+            " Put one sentence on each line."
+        )
+        if split in corpus.parts:
+            raise refusal
+    if refusal and not rows:
+        raise refusal
+    return rows, tokens
 
 
 def write_held_out(
@@ -185,7 +229,5 @@ def write_held_out(
     for reference, lines in enumerate(zip(*references, strict=True), 1):
         stem = f"{split}.{side}" + (f".{reference}" if reference > 1 else "")
         write_lines(folder / f"{stem}.txt", lines)
-        cased = map(str.lower, lines) if language.lowercase else lines
-        write_lines(
-            folder / f"{stem}.tok.txt", (" ".join(language.words.split(line)) for line in cased)
-        )
+        words = (language.words.split(language.cased(line)) for line in lines)
+        write_lines(folder / f"{stem}.tok.txt", map(language.bleu_line, words))
