@@ -10,7 +10,7 @@ GREY = Image.new("RGB", (20, 13), (128, 128, 128))
 
 def read(path):
     pictures.longer_side(path)
-    return pictures.to_pixels(pictures.read_picture(path, 8), None)
+    return pictures.with_channels(pictures.to_pixels(pictures.read_picture(path, 8), None), 3)
 
 
 @pytest.mark.parametrize(

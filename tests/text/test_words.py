@@ -10,7 +10,7 @@ from dualsl.text.spacing import Spacing
 from dualsl.text.words import Words
 from scripts_of_the_world import EMOJI, WORDS, mixed_text
 
-PARTS = [*" .,'\"-(1aAé?\x01", " ", " ", "Mr", "No", "U.S", "s", "l", "..", "5,3", "word"]
+PARTS = [*" .,'\"-()1aAéя?:\x01", " ", " ", "Mr", "No", "U.S", "s", "l", "..", "5,3", "word"]
 SPLITTERS = {code: (Words(code), MosesTokenizer(code)) for code in ("en", "fr", "de")}
 
 

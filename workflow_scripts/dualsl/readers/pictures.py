@@ -98,7 +98,7 @@ def read_deep_values(path: Path, is_png: bool) -> np.ndarray:
 
 
 def to_square(picture: Image.Image, side: int) -> np.ndarray | Deep:
-    """Upright, whole, and on white where it is transparent: uint8 [3, side, side], unless deep."""
+    """Upright, whole, and on white where it is transparent: uint8 [1 or 3, side, side], or deep."""
     picture = ImageOps.exif_transpose(picture)
     if picture.mode[0] in "IF":
         return deep_square(np.asarray(picture)[None], side)
@@ -106,6 +106,8 @@ def to_square(picture: Image.Image, side: int) -> np.ndarray | Deep:
         picture = Image.alpha_composite(
             Image.new("RGBA", picture.size, "white"), picture.convert("RGBA")
         )
+    if picture.mode == "L":
+        return resized(picture, side)[None]
     return resized(picture.convert("RGB"), side).transpose(2, 0, 1)
 
 
@@ -136,7 +138,7 @@ def shared_range(pictures: Sequence[np.ndarray | Deep]) -> list[float] | None:
 
 
 def to_pixels(picture: np.ndarray | Deep, black_white: Sequence[float] | None) -> np.ndarray:
-    """uint8 [3, side, side]. A deep image without a shared range must lie within its type's."""
+    """uint8 [1 or 3, side, side]. A deep image without a shared range must lie within its type's."""
     if not isinstance(picture, Deep):
         return picture
     if not black_white and (picture.low < 0 or picture.high > picture.white):
@@ -146,17 +148,18 @@ def to_pixels(picture: np.ndarray | Deep, black_white: Sequence[float] | None) -
         )
     black, white = black_white or (0, picture.white)
     scaled = (picture.values.astype(float) - black) * (255 / (white - black))
-    return np.broadcast_to(scaled.round().clip(0, 255).astype(np.uint8), (3, *scaled.shape[1:]))
+    return scaled.round().clip(0, 255).astype(np.uint8)
 
 
 def is_grey(pixels: np.ndarray) -> bool:
     """Up to the rounding of JPEG and WebP."""
-    return bool((pixels.max(0) - pixels.min(0)).max() <= 2)
+    return len(pixels) == 1 or bool((pixels.max(0) - pixels.min(0)).max() <= 2)
 
 
-def to_grey(pixels: np.ndarray) -> np.ndarray:
-    """[3, side, side] → [1, side, side]"""
-    return np.asarray(Image.fromarray(pixels.transpose(1, 2, 0)).convert("L"))[None]
+def with_channels(pixels: np.ndarray, channels: int) -> np.ndarray:
+    if len(pixels) > channels:
+        return np.asarray(Image.fromarray(pixels.transpose(1, 2, 0)).convert("L"))[None]
+    return pixels if len(pixels) == channels else pixels.repeat(channels, 0)
 
 
 def to_picture(pixels: np.ndarray) -> Image.Image:

@@ -11,8 +11,8 @@ from dualsl.files import read_json, write_json
 from dualsl.text.scripts import UNSPACED_CHARACTER
 from dualsl.text.words import Words
 
-PUNCTUATION = re.compile(r"\W")
-LINES_A_MARK = 300  # from which the spacing around one mark of punctuation is learnt
+PUNCTUATION = re.compile(r"[^\w ]")
+LINES_A_MARK = 150  # from which the spacing around one mark of punctuation is learnt
 QUOTES = ('"', "'")  # the same mark opens and closes
 
 
@@ -64,7 +64,7 @@ def instructive(lines: Iterable[str]) -> Iterator[str]:
     """Those with a mark that has not been seen often yet."""
     counts: Counter[str] = Counter()
     for line in lines:
-        marks = set(PUNCTUATION.findall(line.replace(" ", ""))) | {" "}
+        marks = {"", *PUNCTUATION.findall(line)}  # the first lines count even without a mark
         if any(counts[mark] < LINES_A_MARK for mark in marks):
             counts.update(marks)
             yield line

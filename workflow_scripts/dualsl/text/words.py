@@ -14,6 +14,7 @@ from dualsl.text.scripts import LETTER, UNSPACED, UNSPACED_CHARACTER, WORD, patt
 REMEMBERED = 2**19  # spellings
 # Western letters and punctuation, which Moses never cuts wrongly.
 WESTERN = re.compile("[ -~\xa1-\xac\xae-\xb6\xb8-\u017f\u2013-\u2026€]*")
+PLAIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-\u017fЁА-яё]+")
 PLAIN_CHINESE = re.compile(
     "[ -~\u2013-\u2026\u3001-\u3011\u4e00-\u9fff！（），：；？]*"
 )  # likewise for jieba
@@ -36,6 +37,10 @@ class Words:
         from sacremoses import MosesTokenizer  # half a second, which subword models can save
 
         return MosesTokenizer(self.language)
+
+    @cached_property
+    def abbreviations(self) -> frozenset[str]:
+        return frozenset(self.tokenizer.NONBREAKING_PREFIXES)
 
     @cached_property
     def detokenizer(self) -> Any:
@@ -82,8 +87,12 @@ class Words:
         return cache(kind)
 
     def _split_spelling(self, before: str, spelling: str, after: str) -> list[str]:
-        if spelling.isalpha() and WESTERN.fullmatch(spelling):
+        if PLAIN_WORD.fullmatch(spelling):
             return [spelling]
+        if PLAIN_WORD.fullmatch(stem := spelling[:-1]):  # most of the rest, so worth a shortcut
+            ends_sentence = after in ("", "A") and stem not in self.abbreviations
+            if spelling[-1] in ",;:?!)" or (spelling[-1] == "." and ends_sentence):
+                return [stem, spelling[-1]]
         words = self.moses(f"{before} {spelling} {after}")
         return words[len(before) : len(words) - len(after)]
 

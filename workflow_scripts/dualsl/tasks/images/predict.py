@@ -24,8 +24,7 @@ def encode(data: Dataset, side: str, value: str | Path | Image.Image) -> np.ndar
     black_white = data.facts.get("range")
     if "range" not in data.facts and isinstance(picture, pictures.Deep):
         black_white = format1_range(picture)
-    pixels = pictures.to_pixels(picture, black_white)
-    return pictures.to_grey(pixels) if channels == 1 else pixels
+    return pictures.with_channels(pictures.to_pixels(picture, black_white), channels)
 
 
 def format1_range(picture: pictures.Deep) -> tuple[float, float] | None:

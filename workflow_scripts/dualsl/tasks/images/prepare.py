@@ -80,7 +80,7 @@ def describe(path: Path, pixels: np.ndarray) -> str:
 def read_images(
     paths: dict[str, list[Path]], settings: dict
 ) -> tuple[dict[str, list[np.ndarray]], dict[str, Any]]:
-    """The training images decide the side, the range and the channels, unless a `start` does."""
+    """The training images decide the side and, unless a `start` does, the range and channels."""
     start = prepared.start_facts(settings)
     # All headers first, so that a file past the limit is refused before any is decoded.
     sides = {name: list(map(pictures.longer_side, own)) for name, own in paths.items()}
@@ -96,6 +96,8 @@ def read_images(
                 own.append(pictures.to_pixels(square, black_white))
             except UserError as error:
                 raise UserError(f"{path}: {error}") from None
-    if start["shape"][0] == 1 if start else all(map(pictures.is_grey, images["train"])):
-        images = {name: list(map(pictures.to_grey, own)) for name, own in images.items()}
+    channels = 1 if all(map(pictures.is_grey, images["train"])) else 3
+    channels = start["shape"][0] if start else channels
+    for own in images.values():
+        own[:] = [pictures.with_channels(pixels, channels) for pixels in own]
     return images, {"range": black_white}

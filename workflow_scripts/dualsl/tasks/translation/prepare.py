@@ -25,7 +25,7 @@ from dualsl.text.vocabulary import END, UNK, Vocabulary
 log = logging.getLogger(__name__)
 
 SUBWORD_SAMPLE = 300_000  # pairs from which subwords are learnt
-SPACING_SAMPLE = 30_000  # the first pairs, from which the spacing of words is learnt
+SPACING_SAMPLE = 10_000  # the first pairs, from which the spacing of words is learnt
 BALANCED = 1.5  # the ratio of lengths up to which a pair of WMT's crawled text is preferred
 
 Tokens = list[list[list[str]]]  # of each side's sentences
