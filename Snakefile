@@ -10,8 +10,11 @@ sys.path.insert(0, str(HOME / "workflow_scripts"))
 
 from dualsl.workflow import lifecycle
 
+ON_A_CLUSTER = workflow.non_local_exec or not workflow.is_main_process
+
 if workflow.is_main_process:
-    plan = lifecycle.plan_or_exit(HOME, config)
+    use_gpu = None if ON_A_CLUSTER else workflow.resource_settings.resources.get("gpu") != 0
+    plan = lifecycle.plan_or_exit(HOME, config, use_gpu, workflow.output_settings.dryrun)
 else:
     plan = lifecycle.frozen_plan()
 
@@ -29,18 +32,21 @@ rule all:
     default_target: True
     input:
         rules.report.output,
-        [plan.spec_path(job) for job in plan.specs],
     message:
         "done"
 
 
 onstart:
-    lifecycle.start(plan)
+    # The DAG is already cut to --until. Snakemake would also never start a job that follows one
+    # of those rules, so that `--until baseline score` could not finish.
+    workflow.dag.untilrules.clear()
+    workflow.dag.untilfiles.clear()
+    lifecycle.start(plan, scheduled_jobs())
 
 
 onsuccess:
-    lifecycle.succeed(plan)
+    lifecycle.succeed(plan, scheduled_jobs())
 
 
 onerror:
-    lifecycle.fail()
+    lifecycle.fail(plan)

@@ -2,7 +2,6 @@ rule baseline:
     """One direction trained on its own: the warm start. The judge is trained here too."""
     input:
         planned_inputs("baseline"),
-        checked=DATA_CHECKED,
     output:
         folder("baseline"),
     threads: OPTIONS["threads"]
@@ -12,4 +11,4 @@ rule baseline:
     message:
         "train baseline {wildcards.experiment} {wildcards.run}"
     run:
-        device_step(input, threads, resources)
+        run_step(rule, wildcards, threads, resources.gpu)

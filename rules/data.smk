@@ -1,5 +1,7 @@
 rule download:
     localrule: True
+    input:
+        lambda wildcards: inputs_of(f"downloads/{wildcards.path}", []),
     output:
         "downloads/{path}",
     params:
@@ -21,15 +23,19 @@ rule prepare:
         runtime=INFERENCE_JOB["runtime"],
     message:
         "prepare {wildcards.experiment}"
-    shell:
-        STEP + " --threads {threads}"
+    run:
+        run_step(rule, wildcards, threads)
 
 
 rule check_data:
+    """Says what will be trained again, and why."""
     localrule: True
     input:
         plan.prepared_data(),
+        SPECS,
     output:
-        touch(str(DATA_CHECKED)),
+        touch(DATA_CHECKED),
     message:
         "all data is ready"
+    run:
+        lifecycle.announce(plan, scheduled_jobs())

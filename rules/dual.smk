@@ -2,7 +2,6 @@ rule dual:
     """Both directions trained together: a DSL run, or its control."""
     input:
         planned_inputs("dual"),
-        checked=DATA_CHECKED,
     output:
         folder("dual"),
     threads: OPTIONS["threads"]
@@ -12,4 +11,4 @@ rule dual:
     message:
         "train {wildcards.experiment} {wildcards.run}"
     run:
-        device_step(input, threads, resources)
+        run_step(rule, wildcards, threads, resources.gpu)

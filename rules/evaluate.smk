@@ -11,4 +11,4 @@ rule evaluate:
     message:
         "evaluate {wildcards.experiment} {wildcards.run}"
     run:
-        device_step(input, threads, resources)
+        run_step(rule, wildcards, threads, resources.gpu)

@@ -2,7 +2,6 @@ rule marginal:
     """A model of P(x) or P(y)."""
     input:
         planned_inputs("marginal"),
-        checked=DATA_CHECKED,
     output:
         folder("marginal"),
     threads: OPTIONS["threads"]
@@ -12,7 +11,7 @@ rule marginal:
     message:
         "train marginal {wildcards.experiment} {wildcards.run}"
     run:
-        device_step(input, threads, resources)
+        run_step(rule, wildcards, threads, resources.gpu)
 
 
 rule score:
@@ -28,4 +27,4 @@ rule score:
     message:
         "score {wildcards.experiment} {wildcards.run}"
     run:
-        device_step(input, threads, resources)
+        run_step(rule, wildcards, threads, resources.gpu)

@@ -2,8 +2,7 @@ rule collect:
     """Chooses λ on validation, and gathers the metrics, the chosen models and their predictions."""
     localrule: True
     input:
-        spec=plan.spec_path("collect"),
-        needs=plan.needs("collect"),
+        inputs_of("collect", plan.needs("collect")),
     output:
         f"{RESULTS}/metrics.csv",
         f"{RESULTS}/provenance.json",
@@ -11,46 +10,41 @@ rule collect:
         [directory(f"{RESULTS}/models/{name}") for name in dict.fromkeys(OPTIONS["experiments"])],
     message:
         "collect metrics"
-    shell:
-        STEP
+    run:
+        run_step(rule, wildcards, threads)
 
 
 rule tables:
     localrule: True
     input:
-        rules.collect.output,
-        spec=plan.spec_path("tables"),
+        inputs_of("tables", rules.collect.output),
     output:
         directory(f"{RESULTS}/tables"),
     message:
         "write tables"
-    shell:
-        STEP
+    run:
+        run_step(rule, wildcards, threads)
 
 
 rule figures:
     localrule: True
     input:
-        rules.collect.output,
-        spec=plan.spec_path("figures"),
+        inputs_of("figures", rules.collect.output),
     output:
         directory(f"{RESULTS}/figures"),
     message:
         "draw figures"
-    shell:
-        STEP
+    run:
+        run_step(rule, wildcards, threads)
 
 
 rule report:
     localrule: True
     input:
-        rules.collect.output,
-        rules.tables.output,
-        rules.figures.output,
-        spec=plan.spec_path("report"),
+        inputs_of("report", [*rules.collect.output, *rules.tables.output, *rules.figures.output]),
     output:
         f"{RESULTS}/report.html",
     message:
         "write the report"
-    shell:
-        STEP
+    run:
+        run_step(rule, wildcards, threads)

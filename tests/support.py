@@ -20,6 +20,7 @@ from dualsl.cli.main import main
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.tasks.lookup import task_module
 from dualsl.tasks.translation import models
+from dualsl.tasks.translation.corpus import generate
 from dualsl.training.dataset import Dataset
 from dualsl.workflow.config import load_config
 from dualsl.workflow.experiment import merge
@@ -72,7 +73,8 @@ def contents(folder, but=("data.json",)):
 
 def translators(data, dropout=0.0, **changes):
     torch.manual_seed(0)
-    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1} | changes
+    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1}
+    settings |= {"architecture": "rnnsearch"} | changes
     return {role: models.build(role, settings, data).to(data.device) for role in ("primal", "dual")}
 
 
@@ -127,6 +129,39 @@ def read_metrics(folder, preset="quick"):
     return pd.read_csv(Path(folder, "results", preset, "metrics.csv"), keep_default_na=False)
 
 
+def trained(output):
+    """The jobs that took training steps."""
+    return set(re.findall(r"^(\S+): step \d", output, re.MULTILINE))
+
+
+def write_pairs(path, count, first=0):
+    """A table of generated sentences, none of which is in a table of other rows."""
+    made = generate({"languages": ["a", "b"], "generated": {"train": 400, "valid": 1, "test": 1}})
+    pairs = list({y: (x, y) for x, y in dict(made["train"]).items()}.values())
+    pd.DataFrame(pairs[first : first + count], columns=["en", "de"]).to_csv(path, index=False)
+
+
+def own_project(folder):
+    """A tiny study of users' files."""
+    files = {"train": "train.csv", "test": "test.csv"}
+    project = Project(folder, TINY | {"precision": "auto"})
+    data = {"corpus": "files", "files": files, "held_out": 20}
+    project.configure({"en-de": {"data": data, "dsl": {"test_curve": False}}})
+    write_pairs(folder / "train.csv", 200)
+    write_pairs(folder / "test.csv", 20, first=200)
+    return project
+
+
+def spoil(path):
+    """Zeroes the second half in place, keeping the size and the time."""
+    stat = path.stat()
+    path.chmod(0o644)
+    with path.open("rb+") as file:
+        file.seek(stat.st_size // 2)
+        file.write(bytes(stat.st_size - stat.st_size // 2))
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
 class Project:
     """A copy of the workflow, whose code a test may edit."""
 
@@ -149,6 +184,17 @@ class Project:
         assert (process.returncode == 0) == succeeds, output
         assert "Traceback" not in output, output
         return output
+
+    def command(self, *words, text=""):
+        """What a `dualsl` command prints, with this copy's code."""
+        environment = os.environ | {"PYTHONPATH": str(self.folder / "workflow_scripts")}
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        words = [sys.executable, "-m", "dualsl", *words]
+        return subprocess.run(words, cwd=self.folder, env=environment, input=text, **pipes).stdout
+
+    def configure(self, changes):
+        path = self.folder / "config.yaml"
+        path.write_text(yaml.safe_dump(merge(yaml.safe_load(path.read_bytes()), changes)))
 
     def stale(self, *arguments):
         """How many jobs of each rule a run would start, bookkeeping apart."""

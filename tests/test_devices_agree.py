@@ -95,7 +95,9 @@ def test_a_checkpoint_moves_between_devices(tmp_path, devices):
 @pytest.mark.parametrize(
     "gpus", [(0, 0), *(pytest.param(pair, marks=NEEDS_GPU) for pair in ((1, 1), (1, 0), (0, 1)))]
 )
-def test_every_task_resumes_even_on_another_device(tmp_path, monkeypatch, caplog, experiment, gpus):
+def test_every_task_resumes_but_never_mixes_devices(
+    tmp_path, monkeypatch, caplog, experiment, gpus
+):
     settings = {"experiments": [experiment], experiment: SETTINGS[experiment], "sweep": [1]}
     settings |= {"extras": [], "precision": "fp32", "checkpoint_seconds": 0}
     job = next(
@@ -107,7 +109,7 @@ def test_every_task_resumes_even_on_another_device(tmp_path, monkeypatch, caplog
 
     def save_and_stop(folder, step, state):
         save(folder, step, state)
-        if step == 2 and read_lines(folder / "job.txt") == [job]:
+        if step == 2 and read_lines(folder / "job.txt")[0] == job:
             raise InterruptedError
 
     def weights(folder, *devices):
@@ -122,7 +124,7 @@ def test_every_task_resumes_even_on_another_device(tmp_path, monkeypatch, caplog
 
     with caplog.at_level("INFO"):
         resumed = weights("resumed", *gpus)
-    assert "resuming at step 2" in caplog.text
+    assert ("resuming at step 2" in caplog.text) == (gpus[0] == gpus[1])
     whole = weights("whole", 0)
     # Adam moves a weight by its whole rate even where rounding decides the gradient's sign.
     differences = torch.cat([(resumed[name] - whole[name]).abs().flatten() for name in whole])

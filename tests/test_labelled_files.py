@@ -139,6 +139,14 @@ def test_labels_are_compared_by_value(tmp_path):
     assert (data.facts["classes"], data.splits["test"].y.values.tolist()) == (["0", "10"], [1, 0])
 
 
+def test_missing_values_and_a_row_of_totals_are_no_classes(tmp_path):
+    rows = [(f"a{n}", n % 2) for n in range(40)] + [("b", "NA"), ("c", "nan"), ("d", "#DIV/0!")]
+    facts = text_data(tmp_path, train=table(tmp_path, [*rows, ("Total", 20)])).facts
+    assert (facts["classes"], facts["dropped"]["blank"]) == (["0", "1"], 3)
+    regions = [(f"a{n}", ["EU", "NA"][n % 2]) for n in range(40)] + [("b", "#N/A")]
+    assert text_data(tmp_path, "b", train=table(tmp_path, regions)).facts["classes"] == ["EU", "NA"]
+
+
 def parquet(path, labels, names=("negative", "positive")):
     rows = pa.table({"text": [f"{path.stem} {n}" for n in range(len(labels))], "label": labels})
     features = {"label": {"names": names, "_type": "ClassLabel"}} if names else {}

@@ -126,6 +126,6 @@ def test_a_task_of_the_users_own(tmp_path):
     assert "stale" not in command(*status)
     module = tmp_path / "regression.py"
     module.write_text(module.read_text("utf-8").replace("nn.ReLU", "nn.Tanh"), "utf-8")
-    assert "line: 9 stale" in command(*status)
+    assert "line: 10 stale" in command(*status)
     with pytest.raises(dualsl.UserError, match="never runs code by itself"):
         dualsl.load(tmp_path / "results/quick/models/line/dsl-seed1")

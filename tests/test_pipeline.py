@@ -186,7 +186,8 @@ def test_a_baseline_that_diverges_is_an_error_with_a_remedy(in_tmp_path):
 
 def test_users_text_stays_text_in_the_report(in_tmp_path):
     (in_tmp_path / "$x_1.txt").write_text("<script>alert(1)</script> 50% & $x_1\n")
-    files = {split: ["$x_1.txt"] * 2 for split in ("train", "valid", "test")}
+    (in_tmp_path / "test.txt").write_text("<script>alert(1)</script> again\n")
+    files = {"train": ["$x_1.txt"] * 2, "valid": ["$x_1.txt"] * 2, "test": ["test.txt"] * 2}
     run_in_process(**merge(TINY, {"en-de": {"data": {"corpus": "files", "files": files}}}))
     page = (in_tmp_path / "results/quick/report.html").read_text("utf-8")
     assert "&lt;script&gt;alert(1)" in page and "<script>" not in page

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -49,6 +51,19 @@ def test_commands_work_before_anything_is_trained_again(released, monkeypatch, p
     assert len(command("predict", "mine", text=x)) == 1
     assert len(command("score", "mine", text=f"{x}\t{y}")[0].split("\t")) == 5
     assert any(line.startswith("mine: ") for line in command("status"))
+
+
+def test_a_rerun_says_so_first_and_keeps_the_old_models_until_clean(released, monkeypatch):
+    monkeypatch.chdir("text")
+    old = Path("results/small/models/mine/dsl-seed1/primal.safetensors").read_bytes()
+    assert command("clean")[0].split(", and ")[1].startswith("0 earlier models")
+    words = [sys.executable, "-m", "dualsl", "run", "--cores", "1"]
+    output = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    assert "because an earlier release of dualsl" in output[: output.index(": step ")]
+    (kept,) = Path("results/small/earlier-models/mine").glob("dsl-seed1-*")
+    assert (kept / "primal.safetensors").read_bytes() == old
+    assert dualsl.load(kept).predict(["A dog runs."])[0] in ("animal", "person")
+    assert f"  {kept}" in command("clean") and not kept.exists()
 
 
 @pytest.mark.parametrize("project", INPUTS)

@@ -106,7 +106,7 @@ def test_the_truth_is_the_distribution_that_is_drawn_from(results, metrics):
         own = [(key, share) for key, share in short if ("not" in key[0]) == negated]
         expected = sum(np.exp(log_likelihoods(tokenise(text))[y]) / 2 for (text, y), _ in own)
         assert sum(share for _, share in own) == pytest.approx(expected, rel=0.08)
-    truth = load_file(results / "work/sentiment/score/marginals/scores.safetensors")["test.truth"]
+    truth = load_file(results / "work/sentiment/score/held-out/scores.safetensors")["test.truth"]
     rows = metrics.query("arm == 'control' and seed == 1 and model == 'dual' and split == 'test'")
     found = rows.set_index("metric")["value"]
     assert 0 < found["kl"] == pytest.approx(found["nll"] + truth[:, 3].mean(), abs=1e-4)

@@ -21,7 +21,7 @@ from dualsl.cli import sizing
 from dualsl.files import read_json, read_lines, write_json
 from dualsl.tasks.translation.corpus import generate
 from dualsl.workflow.experiment import merge
-from support import command, init_and_run, read_metrics, run_in_process
+from support import command, init_and_run, read_metrics, run_in_process, spoil
 
 pytestmark = pytest.mark.xdist_group("commands")
 
@@ -289,7 +289,7 @@ def test_a_copied_model_needs_nothing_else(projects, in_tmp_path, task, value):
         str(projects[task][0].parent) in path.read_text("utf-8")
         for path in Path("copy").glob("*.json")
     )
-    Path("copy/dual.safetensors").write_bytes(b"cut")
+    spoil(Path("copy/dual.safetensors"))
     with pytest.raises(dualsl.UserError, match="copy is damaged"):
         dualsl.load("copy").predict([output or "a"], dual=True)
 
@@ -332,30 +332,89 @@ def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects
         run_in_process(**merge(config, {"mine": {"start": {"dual": str(MODELS / "dsl-seed1")}}}))
 
 
-def test_status_and_clean(projects, in_tmp_path):
+def test_status(projects, in_tmp_path):
     enter_copy(projects["text"][0])
-    config = yaml.safe_load(Path("config.yaml").read_bytes())
     said = command("status")
-    assert "mine: 11 done" in said and said[-1].startswith("Report: ")
+    assert "mine: 12 done" in said and said[-1].startswith("Report: ")
     for path in Path("results/small/work").rglob("provenance.json"):  # as on a very fast machine
         write_json(path, read_json(path) | {"seconds": 0.0})
     said = command("status", "--config", "sweep=[1,2]", "mine={dual: {optimizer: {rate: 0.1}}}")
-    assert "mine: 5 done, 6 stale, 2 to run" in said and said[-1].startswith("Time left: about")
+    assert "mine: 6 done, 6 stale, 2 to run" in said and said[-1].startswith("Time left: about")
+    assert "  mine: 3 jobs, because dual.optimizer.rate changed." in said
 
+
+def test_clean_keeps_what_is_asked_for_and_names_the_rest(projects, in_tmp_path):
+    enter_copy(projects["text"][0])
+    config = yaml.safe_load(Path("config.yaml").read_bytes())
     Path("results/bert/checkpoints/epoch-3").mkdir(parents=True)  # not ours
-    assert command("clean")[0].startswith("Removed 0 ")
-    before = set(Path("results/small/checkpoints").iterdir())
-    run_in_process(
-        until="mine/marginal/x",
-        **merge(config, {"mine": {"marginal": {"optimizer": {"rate": 0.1}}}}),
-    )
-    (new,) = set(Path("results/small/checkpoints").iterdir()) - before
-    assert "mine: 5 done, 6 stale" in command("status")
-    for spec in Path("results/small/specs/mine/marginal/x").iterdir():  # as the workflow does
-        if read_json(spec)["settings"]["learners"]["marginal_x"]["optimizer"]["rate"] != 0.1:
-            spec.unlink()
+    weights = []
+    for rate in (0.1, 0.2):
+        run_in_process(**merge(config, {"mine": {"dsl": {"primal_optimizer": {"rate": rate}}}}))
+        weights.append((MODELS / "dsl-seed1/primal.safetensors").read_bytes())
+
+    def stored_weights():
+        return {path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+
     with FileLock(".snakemake/dualsl/lock"), pytest.raises(SystemExit, match="a run is active"):
         command("clean")
-    assert command("clean", "-n")[0].startswith("Would remove 1 ")
-    assert command("clean")[0].startswith("Removed 1 ")
-    assert len(before - set(Path("results/small/checkpoints").iterdir())) == 1 and new.exists()
+    first, *listed = command("clean", "-n")
+    assert first.startswith("Would remove 4 stored results and checkpoints, and 2 earlier models")
+    assert any("mine/dual/dsl-x1-seed1" in line for line in listed)
+    assert dualsl.load(listed[-1].strip()).predict(["a"])[0] in NASTY
+    assert set(weights) <= stored_weights()
+    assert command("clean")[1:] == listed
+    assert set(weights) & stored_weights() == {weights[1]}
+    assert "mine: 8 done, 4 to restore" in command("status")
+    assert Path("results/bert/checkpoints/epoch-3").exists()
+
+
+def test_each_set_of_weights_is_on_disk_once(projects):
+    files = list((projects["text"][0] / "results").rglob("*.safetensors"))
+    distinct = {path.read_bytes() for path in files}
+    assert len({path.stat().st_ino for path in files}) == len(distinct) < len(files) / 2
+
+
+def test_predict_says_when_its_model_is_out_of_date_or_missing(projects, in_tmp_path, capsys):
+    enter_copy(projects["text"][0])
+    command("predict", "mine")
+    assert "out of date" not in capsys.readouterr().err
+    table = Path("../=a_b&.csv")
+    table.write_text(table.read_text().replace("text 1", "word 1"))
+    command("predict", "mine")
+    assert "out of date, because ../=a_b&.csv changed" in capsys.readouterr().err
+    best = min(
+        MODELS.iterdir(), key=lambda m: read_json(m / "model.json")["validation_rank"]["primal"]
+    )
+    shutil.rmtree(best)
+    with pytest.raises(SystemExit, match="models are missing"):
+        command("predict", "mine")
+
+
+def test_content_decides_and_not_sizes_and_times(projects, in_tmp_path, monkeypatch):
+    monkeypatch.setattr("dualsl.digests.SETTLING_NS", 0)  # so that every digest is remembered
+    enter_copy(projects["images"][0])
+    config = yaml.safe_load(Path("config.yaml").read_bytes())
+    shutil.copytree(MODELS / "dsl-seed1", "start")
+    config = merge(config, {"mine": {"start": {"dual": "start"}}})
+    Path("config.yaml").write_text(yaml.safe_dump(config))
+    for path in Path("../in").glob("*/*.png"):  # all of one size and time
+        path.write_bytes(path.read_bytes().ljust(200, b"\0"))
+        os.utime(path.rename(path.with_name(f"{int(path.stem) // 4}.PNG")).as_posix(), (1, 1))
+    run_in_process(**config)
+    assert command("status")[-1].startswith("Report: ")
+
+    def swap():
+        for old, new in (("a|b", "was"), ("=1+1", "a|b"), ("was", "=1+1")):
+            Path("../in", old).rename(Path("../in", new))
+
+    swap()
+    assert any("because ../in changed" in line for line in command("status"))
+    swap()
+    assert command("status")[-1].startswith("Report: ")
+    spoil(Path("start/dual.safetensors"))
+    assert any("because start changed" in line for line in command("status"))
+
+
+def test_init_leaves_the_test_curve_off(projects):
+    config = yaml.safe_load((projects["translation"][0] / "config.yaml").read_bytes())
+    assert config["mine"]["dsl"]["test_curve"] is False

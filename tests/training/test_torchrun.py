@@ -11,8 +11,9 @@ import time
 import torch
 from safetensors.torch import load_file
 
+from dualsl.files import read_json
 from dualsl.workflow.experiment import merge
-from dualsl.workflow.store import Entry
+from dualsl.workflow.store import result_for
 from support import TINY, run_in_process
 
 JOB = "en-de/dual/dsl-x1-seed1"
@@ -44,7 +45,7 @@ def test_two_processes_stopped_and_resumed_give_the_single_process_weights(in_tm
     plan = run_in_process(until=JOB, **SETTINGS)
     spec = plan.specs[JOB]
     alone = {role: load_file(spec.output / f"{role}.safetensors") for role in ("primal", "dual")}
-    store = Entry(spec).folder
+    store = result_for(plan.results, read_json(spec.output / "provenance.json")).parent
     shutil.rmtree(store)
     shutil.rmtree(spec.output)
 

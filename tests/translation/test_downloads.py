@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from dualsl.files import digest_file, read_json, read_lines
+from dualsl.digests import digest_file
+from dualsl.files import read_json, read_lines
 from dualsl.workflow import download
 from dualsl.workflow.plan import make_plan
 from support import configured, run_in_process

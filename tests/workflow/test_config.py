@@ -101,11 +101,11 @@ def test_local_copies_come_first_and_an_altered_one_is_labelled(tmp_path):
     spec = plan.specs["en-de/prepare/data"]
     assert spec.files["train.0.x.0"] == str(tmp_path / "multi30k/train.en.gz")
     assert len(plan.downloads) == 5
-    assert "differs from the published files" in spec.settings["label"]
+    assert "differs from the published files" in spec.label
 
 
 def test_the_published_checksums_match_the_real_files(shared_data):
     plan = make_plan(configured(preset="small", data=shared_data))
-    labels = [spec.settings["label"] for spec in plan.specs.values() if spec.step == "prepare"]
+    labels = [spec.label for spec in plan.specs.values() if spec.step == "prepare"]
     assert not plan.downloads
     assert len(labels) > 1 and not any("differs" in label for label in labels)

@@ -8,12 +8,13 @@ import subprocess
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 import torch
 from filelock import FileLock
 
 from dualsl.workflow.experiment import merge
-from support import TINY, Project, read_metrics
+from support import TINY, Project, read_metrics, trained
 
 pytestmark = pytest.mark.xdist_group("snakemake")
 
@@ -33,10 +34,6 @@ def project(finished, tmp_path):
     copy = Project(tmp_path / "my copy")
     shutil.copytree(finished.folder, copy.folder, dirs_exist_ok=True)
     return copy
-
-
-def trained(output):
-    return {line.split(":")[0] for line in output.splitlines() if ": step " in line}
 
 
 def test_one_command_makes_everything(finished):
@@ -156,6 +153,38 @@ def test_ctrl_c_saves_a_checkpoint_that_the_next_run_resumes(tmp_path):
         os.killpg(process.pid, signal.SIGINT)
         output = process.communicate(timeout=120)[0]
         assert sign in output and "Traceback" not in output, output
+
+
+def jobs_of(process):
+    """The processes below Snakemake's, parents first."""
+    return psutil.Process(process.pid).children(recursive=True)
+
+
+@pytest.mark.parametrize("importing", ["dualsl.steps", "forkserver"])
+def test_ctrl_c_while_a_step_imports_is_one_line(tmp_path, importing):
+    process = Project(tmp_path).start(start_new_session=True)
+    found = False
+    while not found:
+        assert process.poll() is None, process.communicate()[0]
+        with suppress(psutil.Error):
+            found = any(
+                importing in " ".join(job.cmdline()) and job.cpu_times().user > 0.08
+                for job in jobs_of(process)
+            )
+    os.killpg(process.pid, signal.SIGINT)
+    output = process.communicate(timeout=120)[0]
+    assert output.count("Interrupted. The same command") == 1 and "Traceback" not in output, output
+
+
+def test_a_job_that_is_killed_gets_a_hint(tmp_path):
+    endless = {"en-de": {"marginal": {"training": {"epochs": 10**6, "max_steps": None}}}}
+    process = Project(tmp_path, merge(TINY, endless) | {"checkpoint_seconds": 0}).start()
+    while not any(tmp_path.glob("results/quick/checkpoints/*/step-*.pt")):
+        assert process.poll() is None, process.communicate()[0]
+        time.sleep(0.1)
+    jobs_of(process)[-1].kill()
+    output = process.communicate(timeout=120)[0]
+    assert "it was killed, most likely for lack of memory. Run fewer" in output.splitlines()[-1]
 
 
 def test_kills_at_random_moments_change_nothing(finished, tmp_path):

@@ -28,6 +28,14 @@ def test_it_is_the_default_for_users_files_only(tmp_path):
     assert "en-de/dual/dsl-rung4-seed1" in make_plan(configured(sweep=["Auto"])).specs
 
 
+def test_no_choice_of_seeds_changes_the_automatic_sweep():
+    def spec(seeds):
+        specs = make_plan(configured(sweep="auto", seeds=seeds)).specs
+        return specs["en-de/score/sweep"], specs["en-de/dual/dsl-rung1-seed2"]
+
+    assert spec([2]) == spec([2, 1]) == spec([0, 2])
+
+
 def test_each_arm_has_its_own_control():
     expected = {"dsl": "control", "placebo": "control", "plus": "plus_control", "mrt": "baseline"}
     expected |= {"cold_both_dsl": "cold_both_control", "unpaired_control": "unpaired"}

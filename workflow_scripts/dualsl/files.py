@@ -1,6 +1,5 @@
-"""Digests, and the small files that steps pass to each other."""
+"""The small files that steps pass to each other."""
 
-import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator
@@ -13,41 +12,18 @@ from dualsl.errors import UserError
 FORMAT = 2
 OWN_DATA = "own data"  # starts the label of users' files, which the paper has no figures for
 MODEL = "model.json"  # describes a finished model's folder
-LARGEST_DIGESTED = 100 * 2**20  # bytes; reading more would slow every start
 
 
-def digest_file(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def digest_json(value: Any) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
-
-
-def digest_folder(folder: Path) -> str:
-    return digest_json({path.name: digest_file(path) for path in folder.iterdir()})
-
-
-def is_digested(path: Path) -> bool:
-    return not path.is_dir() and path.stat().st_size <= LARGEST_DIGESTED
-
-
-def stamp(path: Path) -> str:
-    """Changes when the file or folder does: its digest or, for much data, its sizes and times."""
-    if is_digested(path):
-        return digest_file(path)
-    stats = (
-        (str(member), member.stat()) for member in (files_under(path) if path.is_dir() else [path])
-    )
-    return digest_json(sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats))
+def names_under(folder: Path) -> Iterator[str]:
+    """Its files' paths within it: in order of name, through links, without what is hidden."""
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
+        prefix = "" if (inner := os.path.relpath(parent, folder)) == "." else f"{inner}/"
+        yield from (prefix + name for name in sorted(names) if not name.startswith("."))
 
 
 def files_under(folder: Path) -> Iterator[Path]:
-    """In order of name, through links, without what is hidden."""
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        yield from (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+    return (folder / name for name in names_under(folder))
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
+from dualsl.digests import digest_file
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError
 from dualsl.files import read_model_description
@@ -50,7 +51,11 @@ class Finished:
     def _model(self, role: str) -> Model:
         """`primal`, `dual`, `marginal_x` or `marginal_y`, as a torch module."""
         folder, settings = self.data.folder, self.about["models"][role]
+        weights = folder / f"{role}.safetensors"
         try:
+            written = self.about.get("digests", {}).get(weights.name)  # format 1 has none
+            if written and digest_file(weights) != written:
+                raise RuntimeError(f"{weights.name} is not as it was written.")
             return build_model(self.task, role, settings, self.data, folder).eval()
         except (OSError, SafetensorError, RuntimeError) as error:
             cause = str(error).partition("\n")[0]

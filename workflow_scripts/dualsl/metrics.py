@@ -1,6 +1,8 @@
 """The metrics by which a model can be judged: how each is written, and which way it improves."""
 
-METRICS = {
+from dualsl.registry import Registry
+
+METRICS: Registry[dict[str, str]] = {
     "bleu": "BLEU",
     "error": "error (%)",
     "perplexity": "perplexity",
@@ -10,7 +12,7 @@ METRICS = {
     "accuracy": "accuracy",
     "score": "score",
 }
-HIGHER_IS_BETTER = {"bleu", "bleu_unk_replaced", "accuracy", "score"}
+HIGHER_IS_BETTER: Registry[set[str]] = {"bleu", "bleu_unk_replaced", "accuracy", "score"}
 
 
 def merit(metric: str, value: float) -> float:

@@ -4,9 +4,11 @@ import gc
 import os
 import sys
 from argparse import Namespace
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dualsl.cli.freshness import out_of_date
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
 from dualsl.readers.settings import read_yaml
@@ -21,6 +23,8 @@ def load_chosen(arguments: Namespace, role: str = "primal") -> "Finished":
     folder = Path(arguments.experiment)
     if not (folder / MODEL).exists() and len(folder.parts) == 1:
         folder = choose(find_experiment(arguments, config.get("preset")), arguments, role)
+        if notice := out_of_date(folder):
+            print(notice, file=sys.stderr)
     # A module of the user's is run only if their own config names it.
     task = read_model_description(folder)["task"]
     named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
@@ -61,6 +65,13 @@ def choose(experiment: Path, arguments: Namespace, role: str) -> Path:
     models = {path: read_model_description(path) for path in experiment.glob("[!.]*")}
     if not models:
         raise UserError(f"{experiment} is empty. Run `dualsl run` again.")
+    ranks = Counter(about["validation_rank"][role] for about in models.values())
+    complete = sorted(ranks) == list(range(1, len(ranks) + 1)) and len(set(ranks.values())) == 1
+    if not (complete or arguments.arm):
+        raise UserError(
+            f"models are missing from {experiment}, so the best may be among them."
+            " `dualsl run` restores them, or choose one with --arm."
+        )
     for key in ("variant", "arm", "seed"):
         if (wanted := getattr(arguments, key)) is not None:
             known = sorted({about[key] for about in models.values()})

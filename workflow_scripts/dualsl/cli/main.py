@@ -42,9 +42,10 @@ log P(x|y), and the gap between the two factorisations. A blank line gives a bla
 
   dualsl score mine test.en test.nl
   printf 'A fine film.\\tpos\\n' | dualsl score mine"""
-STATUS = "Lists the jobs that are done, running or still to run, and estimates the time left."
-CLEAN = """Removes stored results and checkpoints that nothing refers to: those of settings that you
-have since changed. Going back to those settings then trains again."""
+STATUS = """Lists the jobs that are done, running or still to run, says why any must train again,
+and estimates the time left."""
+CLEAN = """Removes, and lists by name, the earlier models, stored results and checkpoints that
+neither config.yaml nor the latest run asks for. Going back to their settings then trains again."""
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -56,6 +56,8 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     if task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": USUAL_LENGTH}
+        # A curve of test scores would make the control and DSL depend on the test set.
+        block["dsl"] = block["dsl"] | {"test_curve": False}
         changes: Block = {"model": {"label_smoothing": 0.1, "cutoffs": []}}
         if not machine.gpu:
             changes["model"]["dropout"] = 0.2

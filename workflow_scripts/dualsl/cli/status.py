@@ -9,8 +9,10 @@ import yaml
 from dualsl.errors import UserError
 from dualsl.workflow import lifecycle
 from dualsl.workflow.home import HOME
-from dualsl.workflow.states import JobState, job_states, seconds_left
+from dualsl.workflow.spec import REPORTS
+from dualsl.workflow.states import JobState, Survey, retraining
 from dualsl.workflow.store import is_held
+from dualsl.workflow.time_left import pace_of, seconds_left
 
 
 def main(arguments: Namespace) -> None:
@@ -20,22 +22,26 @@ def main(arguments: Namespace) -> None:
     else:
         plan = lifecycle.current_plan(HOME, dict(map(parse_setting, arguments.config)))
     experiments: dict[str, list[JobState]] = {}
-    for name, job in job_states(plan).items():
-        experiments.setdefault(name.partition("/")[0], []).append(job)
+    states = Survey(plan, None if active else lifecycle.probe_for(plan)).jobs
+    for name in plan.specs:
+        if name not in REPORTS:
+            experiments.setdefault(name.partition("/")[0], []).append(states[name])
 
     print(f"Preset {plan.options['preset']}: {'a' if active else 'no'} run is active.")
     for name, jobs in experiments.items():
         counts = Counter(job.state for job in jobs)
         print(f"\n{name}: {', '.join(f'{count} {state}' for state, count in counts.items())}")
         for job in jobs:
-            share = f" ({job.share:.0%})" if 0 < job.share < 1 else ""
+            share = f" ({done:.0%})" if 0 < (done := pace_of(job).share) < 1 else ""
             print(f"  {job.state + share:15}{job.spec.name.partition('/')[2]}")
+    if again := list(retraining(states.values())):
+        print("\nTo train again:", *again, sep="\n  ")
 
     left = [seconds_left(jobs) for jobs in experiments.values()]
     running = sum(job.state == "running" for jobs in experiments.values() for job in jobs)
     if all(job.state == "done" for jobs in experiments.values() for job in jobs):
         report = Path(plan.results, "report.html")
-        current = report.exists() and Path(plan.spec_path("collect")).exists()
+        current = states["report"].state == "done"
         print(
             f"\nReport: {report.absolute()}" if current else "\nOnly the report is left to write."
         )

@@ -138,7 +138,7 @@ def shared_range(pictures: Sequence[np.ndarray | Deep]) -> list[float] | None:
 
 
 def to_pixels(picture: np.ndarray | Deep, black_white: Sequence[float] | None) -> np.ndarray:
-    """uint8 [1 or 3, side, side]. A deep image without a shared range must lie within its type's."""
+    """uint8 [1 or 3, side, side]. Without a shared range, deep values must fit their type's."""
     if not isinstance(picture, Deep):
         return picture
     if not black_white and (picture.low < 0 or picture.high > picture.white):

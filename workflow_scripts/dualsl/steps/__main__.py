@@ -1,5 +1,8 @@
 """Runs one job from its spec, with or without Snakemake, alone or under `torchrun`."""
 
+if __name__ == "__main__":
+    import dualsl.workflow.quiet_interrupts  # noqa: F401
+
 import argparse
 import gc
 import logging
@@ -7,17 +10,25 @@ import os
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from types import ModuleType
 
+from dualsl.digests import has_digest, signature
 from dualsl.errors import UserError
+from dualsl.readers.opening import container
 from dualsl.steps.job import Job
-from dualsl.tasks.lookup import load_module
-from dualsl.workflow.fingerprint import fingerprint
+from dualsl.tasks.lookup import BUILT_IN, load_module
+from dualsl.workflow import hardware, reports
+from dualsl.workflow.causes import code_by_module, key_of
+from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.messages import reporting_errors
-from dualsl.workflow.spec import REPORTS, Spec
-from dualsl.workflow.store import Entry
+from dualsl.workflow.sources import DOWNLOADS
+from dualsl.workflow.spec import REPORTS, Record, Spec
+from dualsl.workflow.store import Entry, Store, current_causes
+from dualsl.workflow.tracing import tracing
 
 log = logging.getLogger("dualsl")
 
@@ -40,8 +51,10 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 
 
 def run_job(spec: Spec, arguments: argparse.Namespace) -> None:
-    if spec.step in REPORTS:  # cheap, so never stored
-        load_step(spec).run(spec)
+    if spec.step in REPORTS:
+        records = reports.input_records(spec)
+        load_step(spec, Code()).run(spec)
+        reports.write_record(spec, records)
     elif "LOCAL_RANK" in os.environ and int(os.environ["RANK"]) > 0:
         assist(spec, arguments)
     else:
@@ -49,25 +62,73 @@ def run_job(spec: Spec, arguments: argparse.Namespace) -> None:
 
 
 def lead(spec: Spec, arguments: argparse.Namespace) -> None:
-    entry = Entry(spec)
+    entry = open_entry(spec, arguments)
     with entry.locked():
-        if agree(entry.is_finished()):
+        store = Store(spec.results, Code())  # only now, since another process may have made it
+        record = store.find(spec, key_of(entry.causes)).get(entry.hardware)
+        if agree(record is not None) and record:
+            store.mend(record, spec.output)
             log.info("restored from %s", entry.folder)
         else:
-            entry.start()
-            job = run_step(entry, entry.draft, arguments)
-            seconds = round(time.monotonic() - job.started, 1)
-            entry.finish(seconds=seconds, threads=job.threads, **job.circumstances)
+            record = compute(entry, arguments)
         # A job that outlived its workflow must not overwrite what a newer spec asks for.
         if arguments.spec.exists():
-            entry.publish()
+            entry.publish(record)
+
+
+def open_entry(spec: Spec, arguments: argparse.Namespace) -> Entry:
+    """That of an earlier result from any hardware, unless the run needs one from this."""
+    causes, choice = current_causes(spec), hardware.choice_for(arguments.spec)
+    if not spec.trains:
+        return Entry(spec, causes, "")
+    found = Store(spec.results, Code()).find(spec, key_of(causes))
+    if not found or choice == hardware.HERE:
+        return Entry(spec, causes, hardware.this_hardware(bool(arguments.gpu), spec.precision))
+    return Entry(spec, causes, choice if choice and choice in found else next(iter(found)))
+
+
+def compute(entry: Entry, arguments: argparse.Namespace) -> Record:
+    spec, code = entry.spec, Code()  # which reads the job's modules only once they are imported
+    entry.start(Code())
+    known = [*spec.files.values(), spec.results, ".snakemake"]
+    traced = nullcontext() if spec.settings["task"] in BUILT_IN else tracing(entry.note_read, known)
+    with raw_files_unchanged(spec), traced:
+        job = run_step(entry, entry.draft, code, arguments)
+    seconds = round(time.monotonic() - job.started, 1)
+    return entry.finish(
+        seconds=seconds,
+        threads=job.threads,
+        **job.circumstances,
+        modules=code_by_module(spec, code),
+    )
+
+
+@contextmanager
+def raw_files_unchanged(spec: Spec) -> Iterator[None]:
+    """They must be those that the run was planned for, from before the job until after it."""
+
+    def changed(path: Path) -> UserError:
+        return UserError(f"{path} has changed since this run began. Run the workflow again.")
+
+    paths = {
+        container(Path(path)): spec.settings["digests"][key] for key, path in spec.files.items()
+    }
+    before = {path: signature(path) for path in paths}
+    for path, digest in paths.items():
+        # A download was checked as the run began, or as it arrived.
+        if digest and not path.is_relative_to(DOWNLOADS) and not has_digest(path, digest):
+            raise changed(path)
+    yield
+    for path in paths:
+        if signature(path) != before[path]:
+            raise changed(path)
 
 
 def assist(spec: Spec, arguments: argparse.Namespace) -> None:
     """A further process of a shared run. Only the first one's files are kept."""
     if not agree(False):
         with tempfile.TemporaryDirectory() as scratch:
-            run_step(Entry(spec), Path(scratch), arguments)
+            run_step(open_entry(spec, arguments), Path(scratch), Code(), arguments)
 
 
 def agree(finished: bool) -> bool:
@@ -86,7 +147,7 @@ def agree(finished: bool) -> bool:
     return processes.from_first(finished)
 
 
-def run_step(entry: Entry, folder: Path, arguments: argparse.Namespace) -> Job:
+def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespace) -> Job:
     job = Job(
         entry.spec,
         folder,
@@ -95,16 +156,16 @@ def run_step(entry: Entry, folder: Path, arguments: argparse.Namespace) -> Job:
         arguments.threads,
         arguments.checkpoint_seconds,
     )
-    load_step(entry.spec).run(job)
+    load_step(entry.spec, code).run(job)
     return job
 
 
-def load_step(spec: Spec) -> ModuleType:
+def load_step(spec: Spec, code: Code) -> ModuleType:
     gc.disable()  # collecting during and after torch's import costs half a second
     step, *_ = [load_module(module) for module in spec.modules]
     gc.freeze()
     gc.enable()
-    if fingerprint(spec.modules) != spec.code:
+    if code.fingerprint(spec.modules, None if spec.step in REPORTS else spec.settings) != spec.code:
         raise UserError("the code has changed since this run began. Run the workflow again.")
     return step
 

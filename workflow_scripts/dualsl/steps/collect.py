@@ -1,5 +1,6 @@
 """All figures → metrics.csv, provenance.json, and the selected models with their predictions."""
 
+import copy
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,16 +13,23 @@ from dualsl.prepared import public_facts
 from dualsl.reporting.selection import ARM, mark_selected, rank_arms
 from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export
-from dualsl.workflow.runs import ROLES, join
+from dualsl.workflow import earlier_models
+from dualsl.workflow.runs import ROLES, control_of, join
 from dualsl.workflow.spec import Spec
+from dualsl.workflow.store import check_files
 from dualsl.workflow.sweep import scale_of
 
 COLUMNS = ["experiment", *ARM, "selected", "seed", "model", "split", "metric", "value"]
+BOOKKEEPING = ("files", "parts", "modules", "recipe")  # of a job's record
 
 
 def run(spec: Spec) -> None:
     results, frames, experiments = Path(spec.results), [], []
-    for experiment in spec.settings["experiments"]:
+    check_files(spec)
+    earlier_models.set_aside(results)
+    shutil.rmtree(results / "predictions", ignore_errors=True)
+    for experiment in copy.deepcopy(spec.settings["experiments"]):
+        experiment["facts"] = facts_of(spec, experiment)
         for each in experiment["runs"]:
             each["stem"] = join(each["variant"], each["arm"], f"seed{each['seed']}")
             if each["ladder"]:
@@ -45,15 +53,42 @@ def run(spec: Spec) -> None:
             {
                 key: value
                 for key, value in experiment.items()
-                if key not in ("runs", "scores", "marginals")
+                if key not in ("runs", "scores", "marginals", "label")
             }
-            | {"facts": public_facts(spec.input(experiment["data"]))}
+            | {"unalike": unalike_arms(spec, runs)}
             | {"notes": evaluation_of(spec, experiment["runs"][0])["notes"]}
         )
     pd.concat(frames).to_csv(results / "metrics.csv", index=False, float_format="%.12g")
-    jobs = {name: spec.record_of(name) for name in spec.needs}
+    jobs = {
+        name: {key: own for key, own in spec.record_of(name).items() if key not in BOOKKEEPING}
+        for name in spec.needs
+    }
     record = {"preset": spec.settings["preset"], "experiments": experiments, "jobs": jobs}
     write_json(results / "provenance.json", record)
+    earlier_models.drop_current(results)
+
+
+def facts_of(spec: Spec, experiment: dict) -> dict[str, Any]:
+    """With the name that the data has now: a renamed file is not prepared again."""
+    facts = public_facts(spec.input(experiment["data"]))
+    name_then = spec.record_of(experiment["data"])["label"]
+    return facts | {"label": facts["label"].replace(name_then, experiment["label"], 1)}
+
+
+def unalike_arms(spec: Spec, runs: list[dict]) -> list[str]:
+    """Those that ran on other hardware than their control, as a cluster of mixed cards allows."""
+    hardware = {
+        (run["variant"], run["arm"], run["seed"]): spec.record_of(run["trained"]["primal"])[
+            "hardware"
+        ]
+        for run in runs
+    }
+    return [
+        f"{join(variant, arm, f'seed{seed}')} ran as {own}, but its control as {theirs}"
+        for (variant, arm, seed), own in hardware.items()
+        if control_of(arm).endswith("control")
+        and (theirs := hardware[variant, control_of(arm), seed]) != own
+    ]
 
 
 def evaluation_of(spec: Spec, run: dict) -> dict[str, Any]:

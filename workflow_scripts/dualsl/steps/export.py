@@ -1,12 +1,11 @@
 """Writes a run's models as one folder that needs nothing else. `dualsl.load` opens it."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
 from dualsl.files import MODEL, write_json
 from dualsl.overlap import TRAINED_ON
-from dualsl.prepared import public_facts
+from dualsl.workflow.copies import link_or_copy
 from dualsl.workflow.runs import ROLES
 from dualsl.workflow.spec import Spec
 
@@ -16,13 +15,16 @@ DATA_FILES = ("vocabulary.*", "dictionary.*", TRAINED_ON)
 def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, chosen: dict) -> None:
     """`chosen` is what validation data decided."""
     folder.mkdir(parents=True)
-    write_json(folder / "data.json", public_facts(spec.input(experiment["data"])))
+    write_json(folder / "data.json", experiment["facts"])
     for pattern in DATA_FILES:
         for path in spec.input(experiment["data"]).glob(pattern):
-            shutil.copyfile(path, folder / path.name)
+            link_or_copy(path, folder / path.name)
     jobs = {role: run["trained"][role] for role in ROLES} | experiment["marginals"]
+    digests = {}
     for role, job in jobs.items():
-        shutil.copyfile(spec.input(job) / f"{role}.safetensors", folder / f"{role}.safetensors")
+        weights = f"{role}.safetensors"
+        link_or_copy(spec.input(job) / weights, folder / weights)
+        digests[weights] = spec.record_of(job)["files"][weights]
     about = {key: experiment[key] for key in ("name", "task", "evaluation")}
     about |= {key: run[key] for key in ("variant", "arm", "lambda_scale", "seed", "models")}
-    write_json(folder / MODEL, about | chosen)
+    write_json(folder / MODEL, about | chosen | {"digests": digests})

@@ -26,7 +26,7 @@ def open_data(job: Job) -> Iterator[Dataset]:
         if job.use_gpu and device.type == "cpu":
             messages.say_once("cpu", "No GPU was found, so jobs run on the CPU.")
         job.circumstances["device"] = device_name(device)
-        yield Dataset(job.spec.input("data"), device)
+        yield Dataset(job.spec.input("data"), device, job.spec.reads)
 
 
 def build_model(job: Job, role: str, settings: dict, data: Dataset, trained: Path | None) -> Model:

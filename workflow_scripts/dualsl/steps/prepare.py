@@ -20,7 +20,7 @@ def run(job: Job) -> None:
         for path in start.glob("vocabulary.*"):
             shutil.copyfile(path, job.folder / path.name)
     data = settings["data"] | {"threads": job.threads, "starts": starts}
-    job.task_module("prepare").prepare(data, files, settings["label"], job.folder)
+    job.task_module("prepare").prepare(data, files, job.spec.label, job.folder)
     facts = read_json(job.folder / "data.json")
     if data["corpus"] != "generated":  # whose examples are drawn independently
         refuse_training_data_as_test(facts, files)

@@ -15,7 +15,9 @@ def run(spec: Spec) -> None:
     everything = load_results(folder)
     tables = {task: list(tables_of(task, results)) for task, results in by_task(everything).items()}
     verdicts = [sentence for each in everything for sentence in sentences(each)]
-    experiments = {each.about["name"]: each.facts for each in everything}
-    notices = [f"{name}. {line}" for name, facts in experiments.items() for line in caveats(facts)]
+    notices = []
+    for name, about in {each.about["name"]: each.about for each in everything}.items():
+        notices += [f"{name}. {line}" for line in caveats(about["facts"])]
+        notices += [f"{name}. {line}. Run the workflow again." for line in about["unalike"]]
     page = render(folder, verdicts, notices, verdict_tables(everything), tables)
     (folder / "report.html").write_text(page, encoding="utf-8")

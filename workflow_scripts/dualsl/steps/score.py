@@ -1,4 +1,4 @@
-"""Scores every example under the frozen marginals, once."""
+"""Scores the training examples, or the held-out ones, under the frozen marginals, once."""
 
 import logging
 
@@ -18,23 +18,24 @@ def run(job: Job) -> None:
     spec = job.spec
     scores, rows = {}, []
     with open_data(job) as data:
+        splits = data.held_out if spec.settings["held_out"] else [data.splits["train"]]
         for side in SIDES:
             role = f"marginal_{side}"
             if role not in spec.needs:
-                for name, split in data.splits.items():
-                    scores[f"{name}.{side}"] = prior_log_probs(data, split, side)
+                for split in splits:
+                    scores[f"{split.name}.{side}"] = prior_log_probs(data, split, side)
                 continue
             model = build_model(job, role, spec.settings["model"], data, spec.input(role))
-            scores[f"train.{side}"] = model.score(data.splits["train"], spec.settings["examples"])
-            for split in data.held_out:
-                scores[f"{split.name}.{side}"] = log_probs = model.score(split)
-                value = model.summarise(log_probs, split)
-                rows.append(
-                    {"model": role, "split": split.name, "metric": model.metric, "value": value}
-                )
-                log.info("%s: %s %s %.2f", role, split.name, model.metric, value)
-        for name, split in data.splits.items() if spec.settings["truth"] else ():
+            for split in splits:
+                log_probs = model.score(split, spec.settings["examples"])
+                scores[f"{split.name}.{side}"] = log_probs
+                if spec.settings["held_out"]:
+                    value = model.summarise(log_probs, split)
+                    row = {"model": role, "split": split.name, "metric": model.metric}
+                    rows.append(row | {"value": value})
+                    log.info("%s: %s %s %.2f", role, split.name, model.metric, value)
+        for split in splits if spec.settings["truth"] else ():
             if (truth := job.task_module("truth").true_log_probs(data, split)) is not None:
-                scores[f"{name}.truth"] = torch.tensor(truth, dtype=torch.float32)
+                scores[f"{split.name}.truth"] = torch.tensor(truth, dtype=torch.float32)
     save_scores(spec, job.folder, scores)
     write_json(job.folder / "metrics.json", {"rows": rows})

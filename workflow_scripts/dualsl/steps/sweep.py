@@ -1,4 +1,4 @@
-"""The multiples of λ for `sweep: auto`, from the first seed's baselines."""
+"""The multiples of λ for `sweep: auto`, from seed 1's baselines."""
 
 import logging
 

@@ -43,7 +43,7 @@ def fit(job: Job, data: Dataset, objective: Objective) -> None:
             model.initialise(split.take(np.arange(min(len(split), model.initial_examples))))
         learners[role] = Learner(model, Optimizer(**own["optimizer"]))
 
-    bf16 = uses_bf16(data.device, settings["precision"])
+    bf16 = uses_bf16(data.device, job.spec.precision)
     job.circumstances["precision"] = "bf16" if bf16 else "fp32"
     watched = settings.get("watched", ())
     run = Run(settings["seed"], job.checkpoints, job.checkpoint_seconds, bf16, watched)

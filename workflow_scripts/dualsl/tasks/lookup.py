@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 from types import ModuleType
 
-BUILT_IN = ("translation", "sentiment", "images")
+from dualsl.registry import Registry
+
+BUILT_IN: Registry[tuple[str, ...]] = ("translation", "sentiment", "images")
 REPORTING = ("tables", "figures")
 
 

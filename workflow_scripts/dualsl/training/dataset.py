@@ -102,8 +102,9 @@ class Split:
 class Dataset:
     """A folder of prepared data, or a finished model's, which has the facts but not the splits."""
 
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self.folder, self.device = folder, device
+    def __init__(self, folder: Path, device: torch.device, only: list[str] | None = None) -> None:
+        """`only` hides the other splits from a job whose result must not depend on them."""
+        self.folder, self.device, self.only = folder, device, only
         self.facts = read_json(folder / "data.json")
 
     @cached_property
@@ -111,6 +112,7 @@ class Dataset:
         return {
             name: Split(name, self._load(name, "x", count), self._load(name, "y", count))
             for name, count in self.facts["counts"].items()
+            if self.only is None or name in self.only
         }
 
     @property

@@ -21,7 +21,7 @@ from dualsl.readers.settings import read_yaml
 from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.settings import Precision, Strict
 from dualsl.workflow.experiment import Experiment, Extras, Sweep, as_list, check_name, merge
-from dualsl.workflow.fingerprint import is_module
+from dualsl.workflow.fingerprint import source_of
 
 Checked = TypeVar("Checked", bound=Strict)
 Listed = BeforeValidator(as_list)
@@ -103,7 +103,7 @@ def with_nulls(value: Any) -> Any:
 
 def check_experiment(name: str, block: dict[str, Any]) -> Experiment:
     task = str(block["task"])
-    own = all(part.isidentifier() for part in task.split(".")) and is_module(task)
+    own = all(part.isidentifier() for part in task.split(".")) and source_of(task)
     if task not in BUILT_IN and not own:
         raise UserError(
             f"config: {name}.task: {unknown('task', task, BUILT_IN)} A task of your own needs"

@@ -1,89 +1,162 @@
-"""Digests of the code that a job runs, blind to comments, docstrings, layout and file times."""
+"""Digests of the code that computes a job's result, and of no other.
 
-import ast
-from collections.abc import Iterable
+From the job's modules, each name is followed to its definition, and so on. Only the functions,
+classes and constants that this reaches count, wherever they stand, and of a `Registry` only the
+entries that the job's settings or that code name. A user's own module counts whole, since it may
+reach its parts in ways that cannot be followed.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dualsl.files import digest_json, stamp
+from dualsl.digests import digest_json, digest_path
+from dualsl.errors import UserError
+from dualsl.workflow.syntax import Definition, Module, parse_module
 
-ROOT = Path(__file__).parents[2]
+PACKAGE = Path(__file__).parents[1]
 # These only word messages, so editing them must not retrain anything.
 WORDING = {
-    "dualsl.errors",
-    "dualsl.steps.findings",
-    "dualsl.training.progress",
-    "dualsl.workflow.messages",
+    PACKAGE / name
+    for name in ("errors.py", "steps/findings.py", "training/progress.py", "workflow/messages.py")
 }
 
-
-def fingerprint(modules: Iterable[str]) -> str:
-    return digest_json(
-        {name: inspect(source_of(name))[0] for name in imported_by(modules) - WORDING}
-    )
+Place = tuple[Path, str]  # of a definition: its module and its name
 
 
-def imported_by(modules: Iterable[str]) -> set[str]:
-    """The modules, and all that they import from this package or the working folder."""
-    found: set[str] = set()
-    waiting = list(modules)
-    while waiting:
-        if (name := waiting.pop()) not in found:
-            found.add(name)
-            waiting += inspect(source_of(name))[1]
-    return found
+class Code:
+    """The source files as they are now."""
+
+    def __init__(self) -> None:
+        self.module = cache(self._module)
+        self.find = cache(source_of)
+        self.follow = cache(self._follow)
+        self.by_module = cache(self._by_module)
+        self.files_beside = cache(lambda folder: {file.name for file in folder.iterdir()})
+
+    def fingerprint(self, modules: Iterable[str], settings: Any = None) -> str:
+        """Without `settings`, registries count whole."""
+        digests = self.digests(modules, settings).values()
+        return digest_json(sorted(digest for own in digests for digest in own))
+
+    def digests(self, modules: Iterable[str], settings: Any) -> dict[Path, list[str]]:
+        paths = tuple(path for module in modules if (path := self.find(module)))
+        return self.by_module(paths, None if settings is None else frozenset(strings_in(settings)))
+
+    def _by_module(self, roots: tuple[Path, ...], named: frozenset | None) -> dict[Path, list[str]]:
+        digests: dict[Path, list[str]] = defaultdict(list)
+        waiting = [place for root in roots for place in self.whole(root)]
+        seen, strings = set[Place](), set(named or ())
+        unnamed: list[tuple[Place, str]] = []  # entries of the registries that were reached
+        while waiting:
+            if (place := waiting.pop()) not in seen and place[0] not in WORDING:
+                seen.add(place)
+                digest, used = self.follow(place)
+                if place[1] or self.definition(place).canonical(self.definition(place).nodes):
+                    digests[place[0]].append(digest)
+                waiting += [*used, (place[0], "")]
+                strings |= self.definition(place).strings
+                unnamed += [(place, key) for key in self.definition(place).entries]
+            if not waiting:
+                entries = (
+                    (path, f"{name}:{key}")
+                    for (path, name), key in unnamed
+                    if named is None or key in strings
+                )
+                waiting = [entry for entry in entries if entry not in seen]
+        return digests
+
+    def _module(self, path: Path) -> Module:
+        try:
+            return parse_module(path.read_bytes(), str(path))
+        except SyntaxError as error:
+            raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
+
+    def definition(self, place: Place) -> Definition:
+        name, is_entry, key = place[1].partition(":")
+        definition = self.module(place[0]).definitions[name]
+        return definition.entries[key] if is_entry else definition
+
+    def _follow(self, place: Place) -> tuple[str, list[Place]]:
+        """A definition's digest, which covers what its names stand for, and where those are."""
+        path, definition = place[0], self.definition(place)
+        own, used, meanings = definition.digest, list[Place](), []
+        names = sorted(definition.names)
+        if not place[1] and is_users(path):  # importing a module of the user's runs all of it
+            names += sorted(self.module(path).imports)
+        for name in names:
+            for target in self.resolve(path, name):
+                if isinstance(target, str):
+                    meanings.append(f"{name} {target}")
+                elif target[0] not in WORDING:
+                    used.append(target)
+                    meanings.append(f"{name} {self.definition(target).digest}")
+        files = {name: digest_path(file) for name, file in self.named_files(path, definition)}
+        return digest_json([own, sorted(meanings), files]), used
+
+    def named_files(self, path: Path, definition: Definition) -> Iterator[tuple[str, Path]]:
+        """Such as a template beside the module."""
+        for name in definition.strings:
+            nearby = "." in name and name.partition("/")[0] in self.files_beside(path.parent)
+            if nearby and (file := path.parent / name).is_file() and file.suffix != ".py":
+                yield name, file
+
+    def whole(self, path: Path) -> list[Place]:
+        module = self.module(path)
+        exported = (target for name in module.exported for target in self.resolve(path, name))
+        places = [target for target in exported if not isinstance(target, str)]
+        return [(path, name) for name in module.definitions] + places
+
+    def resolve(self, path: Path, name: str) -> Iterator[Place | str]:
+        """The definitions that a dotted name may stand for, or its full name in another package."""
+        module, (first, *rest) = self.module(path), name.split(".")
+        if first in module.definitions:
+            yield path, first
+        if name in module.imports:  # as after `import a.b`
+            first, rest = name, []
+        for target in sorted(module.imports.get(first, ())):
+            yield from self.resolve_import(path, target.removesuffix(".*"), rest)
+
+    def resolve_import(self, path: Path, target: str, rest: list[str]) -> Iterator[Place | str]:
+        parts, level = (
+            [*target.lstrip(".").split("."), *rest],
+            len(target) - len(target.lstrip(".")),
+        )
+        home = path.parents[level - 1] if level else None
+        modules = [self.find(".".join(parts[:end]), home) for end in range(1, len(parts) + 1)]
+        if not (found := [(end, own) for end, own in enumerate(modules, 1) if own]):
+            yield ".".join(parts)
+            return
+        end, module = found[-1]
+        if is_users(module):
+            yield from (place for _, own in found for place in self.whole(own))
+        elif parts[end:]:
+            yield from self.resolve(module, ".".join(parts[end:]))
+        elif module.name != "__init__.py":
+            yield from self.whole(module)
 
 
-def source_of(module: str) -> Path:
+def is_users(path: Path) -> bool:
+    return not path.is_relative_to(PACKAGE)
+
+
+def source_of(module: str, home: Path | None = None) -> Path | None:
     """This package's, or the user's own in the working folder."""
-    home = ROOT if module.startswith("dualsl.") else Path.cwd()
+    if home is None:
+        home = PACKAGE.parent if module.partition(".")[0] == "dualsl" else Path.cwd()
     path = home / module.replace(".", "/")
-    own_package = home != ROOT and (path / "__init__.py").exists()
-    return path / "__init__.py" if own_package else path.with_name(f"{path.name}.py")
+    for file in (path / "__init__.py", path.with_name(f"{path.name}.py")):
+        # By listing, since some file systems would match `Model` to model.py.
+        if file.exists() and file in file.parent.iterdir():
+            return file
+    return None
 
 
-@cache
-def inspect(path: Path) -> tuple[str, list[str]]:
-    """A module's digest, which covers any file beside it that it names, and what it imports."""
-    tree = ast.parse(path.read_bytes(), path)
-    beside = {file.name: file for file in path.parent.iterdir() if file.is_file()}
-    imports, assets = [], {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imports += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            package = (
-                path.parents[node.level - 1].relative_to(Path.cwd()).parts if node.level else ()
-            )
-            module = ".".join([*package, *filter(None, [node.module])])
-            imports += [module, *(f"{module}.{alias.name}" for alias in node.names)]
-        elif isinstance(node, ast.Constant) and node.value in beside:
-            assets[node.value] = stamp(beside[str(node.value)])
-    if path.is_relative_to(ROOT / "dualsl"):
-        imports = [name for name in imports if name.startswith("dualsl.")]
-    else:  # importing a.b also runs a/__init__.py
-        imports += [name.rpartition(".")[0] for name in imports if "." in name]
-    return digest_json([canonical(tree), assets]), list(filter(is_module, imports))
-
-
-def is_module(name: str) -> bool:
-    path = source_of(name)  # by listing, since some file systems would match `Model` to model.py
-    return path.exists() and path in path.parent.iterdir()
-
-
-def canonical(node: Any) -> Any:
-    """The tree as lists, without what varies between Python versions: empty fields and strings."""
-    if isinstance(node, list):
-        return [canonical(item) for item in node if not is_inert(item)]
-    if not isinstance(node, ast.AST):
-        return repr(node)
-    fields = {name: value for name, value in ast.iter_fields(node) if value not in (None, [])}
-    if isinstance(node, ast.JoinedStr):
-        fields = {"values": [part for part in node.values if getattr(part, "value", None) != ""]}
-    return [type(node).__name__, {name: canonical(value) for name, value in fields.items()}]
-
-
-def is_inert(node: Any) -> bool:
-    """A docstring, or any other constant that stands alone as a statement."""
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+def strings_in(settings: Any) -> Iterator[str]:
+    if isinstance(settings, str):
+        yield settings
+    elif isinstance(settings, dict | list | tuple):
+        for value in settings.values() if isinstance(settings, dict) else settings:
+            yield from strings_in(value)

@@ -10,22 +10,35 @@ import tempfile
 import threading
 from multiprocessing.connection import Connection, wait
 
+from dualsl.workflow import messages
+
 MODULE = "dualsl.steps"
-# None of this package, so that each job runs the code whose fingerprint it checks.
+# Nothing of this package that computes, so that each job runs the code whose fingerprint it checks.
 # Snakemake is here because multiprocessing has each fork import the main script.
-PRELOADED = ["torch", "safetensors.torch", "pydantic.main", "sacrebleu", "snakemake.cli"]
+PRELOADED = [
+    "dualsl.workflow.quiet_interrupts",
+    "torch",
+    "safetensors.torch",
+    "pydantic.main",
+    "sacrebleu",
+    "snakemake.cli",
+]
 LONGEST_TMPDIR = 70  # the server's socket lies below it, and a socket's path has 107 bytes
 
 _reaping = threading.Lock()  # starting one process reads the exit status of the others
 _interrupted = threading.Event()  # a signal ended the server, so no job may start another
 
 
-def launch(words: list[str], threads: int, fork: bool) -> None:
+def launch(job: str, words: list[str], threads: int, fork: bool) -> None:
     """Does what `python -m dualsl.steps WORDS` does."""
     command = [sys.executable, "-m", MODULE, *words]
     os.environ["OMP_NUM_THREADS"] = str(threads)
     fork = fork and len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TMPDIR
     if status := run_forked(words) if fork else subprocess.call(command):
+        if status == -signal.SIGKILL:
+            messages.leave_notice("error", f"{job}: {messages.KILLED}")
+        elif abs(status) % 128 == signal.SIGINT:
+            messages.say_once("interrupted", messages.INTERRUPTED)
         raise subprocess.CalledProcessError(status, command)
 
 

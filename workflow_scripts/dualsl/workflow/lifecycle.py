@@ -1,20 +1,35 @@
 """What happens as one run of the workflow starts and ends."""
 
+import os
 import shutil
+import signal
 import sys
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from dualsl.digests import has_digest
 from dualsl.errors import UserError
+from dualsl.files import write_json
+from dualsl.workflow import copies, earlier_models, hardware
 from dualsl.workflow.config import load_config
+from dualsl.workflow.fingerprint import Code
+from dualsl.workflow.messages import INTERRUPTED
 from dualsl.workflow.plan import Plan, make_plan
+from dualsl.workflow.spec import REPORTS
+from dualsl.workflow.states import Survey, retraining
+from dualsl.workflow.store import Store
 
 STATE = Path(".snakemake/dualsl")
 RUN_LOCK = STATE / "lock"
 NOTICES = STATE / "notices"
 FROZEN_PLAN = STATE / "plan.json"  # for cluster jobs, which would otherwise read the config anew
+# The input and the output of the rule `spec`. The output is always made to look the older.
+SPEC_TRIGGER, SPECS_WRITTEN = STATE / "trigger", STATE / "specs-written"
+OVERRIDES = "specs/overrides.json"  # in the preset's folder: the `--config` of its latest run
 REAL_DATA = "--cores 2 --config preset=small experiments=[en-de] seeds=[1]"
 
 _lock = FileLock(RUN_LOCK, thread_local=False)  # the system frees it however the run ends
@@ -26,18 +41,45 @@ def current_plan(home: Path, overrides: dict[str, Any]) -> Plan:
     return make_plan(load_config(home / "presets", files, overrides))
 
 
-def plan_or_exit(home: Path, overrides: dict[str, Any]) -> Plan:
+def probe_for(plan: Plan) -> Callable[[], str]:
+    if plan.use_gpu is None:
+        return lambda: hardware.HERE
+    return lambda: hardware.probe(bool(plan.use_gpu), plan.options["precision"])
+
+
+def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dry: bool) -> Plan:
+    """With the jobs that are stale. On a cluster, `use_gpu` is None."""
     try:
-        return current_plan(home, overrides)
+        plan = current_plan(home, overrides)
+        plan.overrides, plan.use_gpu = dict(overrides), use_gpu
+        jobs = Survey(plan, probe_for(plan)).jobs
     except UserError as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        print(INTERRUPTED, file=sys.stderr)
+        sys.exit(128 + signal.SIGINT)
+    plan.stale = {name: job.reasons for name, job in jobs.items() if job.state != "done"}
+    wanted = {
+        path for name in plan.stale for path in plan.downloads_of(name) if not jobs[name].record
+    }
+    for path in wanted:
+        if (sha256 := plan.downloads[path][1]) != "-" and not has_digest(Path(path), sha256):
+            plan.stale[path] = []
+    plan.lacks_specs = not all(Path(plan.spec_path(name)).exists() for name in plan.specs)
+    if dry:
+        say_what_trains_again(list(retraining(jobs.values())))
+    SPEC_TRIGGER.mkdir(parents=True, exist_ok=True)
+    SPECS_WRITTEN.touch()
+    os.utime(SPECS_WRITTEN, (10**9, 10**9))
+    return plan
 
 
 def frozen_plan() -> Plan:
     return Plan.load(FROZEN_PLAN)
 
 
-def start(plan: Plan) -> None:
+def start(plan: Plan, scheduled: Collection[str]) -> None:
+    """`scheduled` names the jobs that this run will do."""
     try:
         _lock.acquire(timeout=1)  # `dualsl status` holds it for an instant
     except Timeout:
@@ -45,17 +87,50 @@ def start(plan: Plan) -> None:
     shutil.rmtree(NOTICES, ignore_errors=True)
     NOTICES.mkdir()
     plan.save(FROZEN_PLAN)
+    # Snakemake is about to delete these jobs' outputs, which may be the only whole copies.
+    store = Store(plan.results, Code())
+    for spec in (plan.specs[name] for name in scheduled if name not in REPORTS):
+        if (record := copies.read_record(spec.output)) and "files" in record:
+            store.mend(record, spec.output)
+    if "collect" in scheduled:
+        earlier_models.set_aside(Path(plan.results))
 
 
-def succeed(plan: Plan) -> None:
-    if (report := Path(plan.results, "report.html")).exists():  # not if one job was the target
+def write_specs(plan: Plan) -> None:
+    for name in plan.specs:
+        plan.write_spec(name)
+    write_json(Path(plan.results, OVERRIDES), {"overrides": plan.overrides})
+
+
+def announce(plan: Plan, scheduled: Collection[str]) -> None:
+    """Once the data is prepared, it is known which of the stale jobs really have to train."""
+    jobs = [job for name, job in Survey(plan, probe_for(plan)).jobs.items() if name in scheduled]
+    choices = {}
+    for job in jobs:
+        job.reasons = plan.stale.get(job.spec.name) or job.reasons
+        if choice := job.record["hardware"] if job.record else job.hardware:
+            choices[plan.spec_path(job.spec.name)] = choice
+    hardware.save_choices(choices)
+    say_what_trains_again(list(retraining(jobs)))
+
+
+def say_what_trains_again(lines: list[str]) -> None:
+    if lines:
+        print("To train again:", *lines, sep="\n  ", file=sys.stderr, flush=True)
+
+
+def succeed(plan: Plan, scheduled: Collection[str]) -> None:
+    report = Path(plan.results, "report.html")
+    if "report" in scheduled or "report" not in plan.stale:  # or it is out of date
         print(f"\nReport: {report.absolute()}", file=sys.stderr)
     if plan.options["preset"] == "quick":
         command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
         print(f"Its data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr)
 
 
-def fail() -> None:
+def fail(plan: Plan) -> None:
     """Ends with the first job's complaint, below Snakemake's own account of the failure."""
+    with suppress(OSError):
+        earlier_models.drop_current(Path(plan.results))
     if (notice := NOTICES / "error").exists():
         sys.exit(f"\nError: {notice.read_text(encoding='utf-8')}")

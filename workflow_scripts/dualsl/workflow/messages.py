@@ -12,10 +12,15 @@ from dualsl.errors import UserError
 log = logging.getLogger("dualsl")
 
 NOTICES = "DUALSL_NOTICES"  # names a folder that the jobs of one workflow run share
+INTERRUPTED = "Interrupted. The same command carries on from here."
 OUT_OF_MEMORY = (
     "out of memory. In training, raise that stage's `training.micro_batches`, which starts it again"
     " with the same updates in less memory. In evaluation, lower `evaluation.samples` or"
     " `evaluation.beam`. On a cluster, raise `memory_mb`."
+)
+KILLED = (
+    "it was killed, most likely for lack of memory. Run fewer jobs at once (--cores), or raise that"
+    " stage's `training.micro_batches`. The same command then carries on."
 )
 
 

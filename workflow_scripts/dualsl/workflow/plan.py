@@ -1,15 +1,16 @@
 """Every job that a configuration asks for. The rules look their inputs up here."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from dualsl.files import FORMAT, digest_json, read_json, write_json
+from dualsl.digests import digest_json
+from dualsl.files import FORMAT, read_json, write_json
 from dualsl.tasks.lookup import module_name
 from dualsl.workflow.config import Config
 from dualsl.workflow.experiment_jobs import ExperimentJobs
-from dualsl.workflow.fingerprint import fingerprint
+from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.sources import locate
 from dualsl.workflow.spec import REPORTS, Spec
 
@@ -20,28 +21,37 @@ class Plan:
     options: dict[str, Any]
     specs: dict[str, Spec]
     downloads: dict[str, list]  # where each will be saved → the arguments of `download`
+    # Filled in for a run of the workflow.
+    overrides: dict[str, Any] = field(default_factory=dict)  # its `--config`
+    use_gpu: bool | None = True  # None on a cluster
+    stale: dict[str, list[str]] = field(default_factory=dict)  # jobs and downloads, with reasons
+    lacks_specs: bool = False
 
     def spec_text(self, job: str) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self.specs[job])}, sort_keys=True)
+        return json.dumps({"format": FORMAT, **vars(self.specs[job])}, sort_keys=True)
 
     def spec_path(self, job: str) -> str:
-        """Named by its contents, so a change is seen even if Snakemake's records are lost."""
+        """Named by its contents, so a job that outlives its run can tell that it is not wanted."""
         return f"{self.results}/specs/{job}/{digest_json(self.spec_text(job))[:12]}.json"
 
     def write_spec(self, job: str) -> Path:
-        """For running a job without Snakemake."""
-        path = Path(self.spec_path(job))
+        """In place of the job's earlier one."""
+        path, text = Path(self.spec_path(job)), self.spec_text(job).encode()
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(self.spec_text(job), encoding="utf-8")
+        for other in set(path.parent.glob("*.json")) - {path}:
+            other.unlink()
+        if not path.exists() or path.read_bytes() != text:
+            path.write_bytes(text)
         return path
 
     def needs(self, job: str) -> list[str]:
         spec = self.specs[job]
-        folders = sorted({str(spec.input(need)) for need in spec.needs})
-        files = list(map(Path, spec.files.values()))
-        return folders + [
-            path for path in self.downloads if any(file.is_relative_to(path) for file in files)
-        ]
+        folders = {str(spec.input(need)) for need in spec.needs if need not in REPORTS}
+        return sorted(folders) + self.downloads_of(job)
+
+    def downloads_of(self, job: str) -> list[str]:
+        files = list(map(Path, self.specs[job].files.values()))
+        return [path for path in self.downloads if any(file.is_relative_to(path) for file in files)]
 
     def prepared_data(self) -> list[str]:
         return [str(spec.output) for spec in self.specs.values() if spec.step == "prepare"]
@@ -59,10 +69,10 @@ class Plan:
 def make_plan(config: Config) -> Plan:
     options = config.options
     plan = Plan(f"results/{options.preset}", options.model_dump(mode="json"), {}, {})
-    summaries = []
+    summaries, code = [], Code()
     for name, experiment in config.experiments.items():
         raw = locate(name, experiment, options.data)
-        jobs = ExperimentJobs(name, experiment, options, raw, plan.results)
+        jobs = ExperimentJobs(name, experiment, options, raw, plan.results, code)
         summaries.append(jobs.summary())
         plan.specs |= jobs.specs
         for path, source in raw.downloads.items():
@@ -77,10 +87,12 @@ def make_plan(config: Config) -> Plan:
     for step, module in REPORTS.items():
         modules = [module_name(task, module) for task in tasks if module]
         modules.insert(0, f"dualsl.steps.{step}")
-        spec = plan.specs[step] = Spec(step, plan.results, step, modules, fingerprint(modules), {})
+        spec = Spec(step, plan.results, step, modules, code.fingerprint(modules), {})
         if step == "collect":
-            spec.settings, spec.needs = (
-                {"preset": options.preset, "experiments": summaries},
-                everything,
-            )
+            spec.settings = {"preset": options.preset, "experiments": summaries}
+            spec.needs = everything
+        else:
+            earlier = ["collect", "tables", "figures"] if step == "report" else ["collect"]
+            spec.needs = {name: name for name in earlier}
+        plan.specs[step] = spec
     return plan

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from dualsl.digests import digest_path
 from dualsl.errors import UserError
-from dualsl.files import is_digested, stamp
-from dualsl.readers.opening import container
+from dualsl.readers.opening import container, ending
 from dualsl.workflow.experiment import Experiment, Source
 
 GENERATED = "generated data"  # the label by which the report knows to say so
@@ -17,9 +17,9 @@ DOWNLOADS = Path("downloads")
 class RawData:
     label: str
     paths: dict[str, str] = field(default_factory=dict)
-    # Each changes when its file does. None for a download without a checksum.
-    stamps: dict[str, str | None] = field(default_factory=dict)
-    members: dict[str, str] = field(default_factory=dict)  # where the file is in an archive
+    digests: dict[str, str | None] = field(default_factory=dict)  # None: a download, unchecked
+    # All of its name that decides how a file is read: its ending, and its place in an archive.
+    formats: dict[str, str] = field(default_factory=dict)
     downloads: dict[str, Source] = field(default_factory=dict)  # by where each will be saved
 
 
@@ -28,25 +28,25 @@ def locate(name: str, experiment: Experiment, local: Path | None) -> RawData:
         return RawData(GENERATED)
     local = local.expanduser() if local else None
     raw, altered = RawData(experiment.label(local)), False
-    stamp_once = cache(stamp)
+    digest_once = cache(digest_path)
     for key, source in experiment.sources(local).items():
         path = local / source.path if local and source.url else source.path.expanduser()
         if source.url and not (local and path.exists()):
             path = DOWNLOADS / source.path
             raw.downloads[str(path)] = source
-            raw.stamps[key] = source.sha256
+            raw.digests[key] = source.sha256
         else:
             try:
-                raw.stamps[key] = stamp_once(container(path))
+                raw.digests[key] = digest_once(container(path))
             except OSError as error:
                 raise UserError(
                     f"{name}: {path.absolute()} cannot be read: {error.strerror}. Correct its path."
                 ) from None
-            if source.sha256 and not source.repackaged and is_digested(path):
-                altered |= source.sha256 != raw.stamps[key]
+            if source.sha256 and not source.repackaged:
+                altered |= source.sha256 != raw.digests[key]
         raw.paths[key] = str(path / source.member)
-        if member := (path / source.member).parts[len(container(path).parts) :]:
-            raw.members[key] = "/".join(member)
+        member = (path / source.member).parts[len(container(path).parts) :]
+        raw.formats[key] = "/".join(["" if path.is_dir() else ending(container(path)), *member])
     if altered:
         raw.label += " (a local copy that differs from the published files)"
     return raw

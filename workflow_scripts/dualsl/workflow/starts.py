@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from dualsl.digests import digest_path
 from dualsl.errors import UserError
-from dualsl.files import read_model_description, stamp
+from dualsl.files import read_model_description
 from dualsl.workflow.config import check
 from dualsl.workflow.experiment import Experiment, Stage
 
@@ -12,7 +13,7 @@ from dualsl.workflow.experiment import Experiment, Stage
 @dataclass
 class Start:
     folder: Path
-    stamp: str
+    digest: str
     stage: Stage  # the experiment's, with the finished model's own `model` settings
 
 
@@ -31,5 +32,5 @@ def read_starts(name: str, experiment: Experiment, results: str) -> dict[str, St
             raise UserError(f"{key}: one model cannot stand for several `variants`. Remove them.")
         stage: Stage = getattr(experiment, role)
         model = check(type(stage.model), about["models"][role], str(folder))
-        starts[role] = Start(folder, stamp(folder), stage.model_copy(update={"model": model}))
+        starts[role] = Start(folder, digest_path(folder), stage.model_copy(update={"model": model}))
     return starts

@@ -1,99 +1,149 @@
-"""Which of a plan's jobs are done, and how long the others will take."""
+"""Which of a plan's jobs are done, which are not, and why. This alone decides what runs."""
 
-from contextlib import suppress
-from dataclasses import dataclass
-from statistics import mean
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
-from dualsl.files import read_json
+from dualsl import digests
+from dualsl.workflow import copies, reports
+from dualsl.workflow.causes import causes_of, changes, key_of
+from dualsl.workflow.fingerprint import Code
+from dualsl.workflow.hardware import HERE
 from dualsl.workflow.plan import Plan
-from dualsl.workflow.spec import RECORD, REPORTS, Spec
-from dualsl.workflow.store import Entry, folder_for, is_held
+from dualsl.workflow.spec import REPORTS, Record, Spec
+from dualsl.workflow.store import Store, is_held
 
-SCORING_COST = 1 / 3  # of a pass without gradients, against one with
-EVALUATION_EXAMPLES = 10  # decoding an example costs as much as training on so many
+REASONS_SHOWN = 3
 
 
 @dataclass
 class JobState:
     spec: Spec
-    state: Literal["done", "running", "stopped", "stale", "to run"]
-    share: float = 0  # how much of it is done
-    seconds: float | None = None  # that all of it takes, where known
+    state: Literal["done", "to restore", "running", "stopped", "stale", "to run"] = "to run"
+    earlier: Record | None = None  # of what `work/` holds
+    key: str | None = None  # unknown until its inputs are
+    found: dict[str, Record] = field(default_factory=dict)  # results that serve, by hardware
+    record: Record | None = None  # of the one among them that it will give
+    hardware: str | None = None  # that it must train on, to be like the jobs it is compared with
+    checkpoints: Path | None = None  # if it has started
+    reasons: list[str] = field(default_factory=list)  # why an earlier result does not serve
+    certain: bool = True  # or it is stale only if an input turns out different
 
 
-def job_states(plan: Plan) -> dict[str, JobState]:
-    states: dict[str, JobState] = {}
-    for name, spec in plan.specs.items():  # each comes after those that it needs
-        if spec.step not in REPORTS:
-            ready = all(states[need].state == "done" for need in spec.needs.values())
-            states[name] = state_of(spec, ready)
-    return states
+class Survey:
+    """`hardware` tells what this machine trains with. It is asked only where that matters."""
+
+    def __init__(self, plan: Plan, hardware: Callable[[], str] | None) -> None:
+        self.store = Store(plan.results, Code())
+        self.jobs: dict[str, JobState] = {}
+        specs = plan.specs.values()  # each comes after those that it needs
+        last = [spec for spec in specs if spec.step == "evaluate" or spec.step in REPORTS]
+        names = {spec.name for spec in last}
+        for spec in specs:
+            if spec.name not in names:
+                self.add(spec)
+        self.match_hardware(hardware)
+        for spec in last:
+            self.add(spec)
+        digests.save_remembered()
+
+    def add(self, spec: Spec) -> None:
+        job = self.jobs[spec.name] = JobState(spec)
+        inputs = {need: self.jobs[name] for need, name in spec.needs.items()}
+        records = {need: own.record for need, own in inputs.items() if own.record}
+        ready = len(records) == len(inputs)
+        if spec.step in REPORTS:
+            job.record = reports.current_record(spec, records) if ready else None
+            job.state = "done" if job.record else "to run"
+            return
+        job.earlier = copies.read_record(spec.output)
+        try:
+            causes = causes_of(spec, records) if ready else None
+        except OSError:  # a download is yet to come
+            causes = None
+        if causes:
+            job.key = key_of(causes)
+            job.found = self.store.find(spec, job.key)
+        self.choose(job, next(iter(job.found), None))
+        if job.record:
+            return
+        if job.earlier:
+            job.reasons = list(changes(spec, causes, job.earlier, self.store.code))
+        if spec.output.exists() and causes and not job.reasons:
+            job.reasons = [f"the result of {short_name(spec)} is damaged"]
+        job.certain = bool(job.reasons) or ready or not job.earlier
+        for need, own in inputs.items():
+            if job.earlier and own.state == "to run" and need in job.earlier["inputs"]:
+                own.reasons = own.reasons or [f"the result of {short_name(own.spec)} is missing"]
+            if spec.output.exists() and not own.record:
+                job.reasons += [reason for reason in own.reasons if reason not in job.reasons]
+                changes_for_sure = own.spec.trains or own.spec.step == "score"
+                job.certain |= changes_for_sure and own.certain and not is_mending(own)
+
+    def choose(self, job: JobState, hardware: str | None) -> None:
+        """Takes its result from that hardware, if there is one."""
+        job.record = None if hardware is None else job.found.get(hardware)
+        if job.record:
+            whole = job.record == job.earlier and copies.is_whole(
+                job.spec.output, job.record["files"]
+            )
+            job.state = "done" if whole else "to restore"
+            return
+        job.state = "stale" if job.spec.output.exists() else "to run"
+        for folder in self.store.folders[job.key] if job.key else ():
+            if is_held(folder / "lock"):
+                job.state, job.checkpoints = "running", folder
+            elif job.state != "running" and any(folder.glob("step-*.pt")):
+                job.state, job.checkpoints = "stopped", folder
+
+    def match_hardware(self, hardware: Callable[[], str] | None) -> None:
+        """Arms that are compared must have run alike. Unless they have, all run on this machine."""
+        comparisons = defaultdict(list)
+        for job in self.jobs.values():
+            if job.spec.control:
+                comparisons[job.spec.control].append(job)
+        for jobs in comparisons.values():
+            shared = [kind for kind in jobs[0].found if all(kind in job.found for job in jobs)]
+            if shared:
+                for job in jobs:
+                    self.choose(job, shared[0])
+            elif hardware:
+                here = hardware() if any(job.found for job in jobs) else HERE
+                for job in jobs:
+                    if job.found and here not in job.found:
+                        kinds = " or ".join(job.found)
+                        job.reasons = [
+                            f"compared arms must run alike, and the earlier ones ran as {kinds}"
+                            + f", not {here}" * (here != HERE)
+                        ]
+                        job.certain = here != HERE
+                    job.hardware = HERE
+                    self.choose(job, here)
 
 
-def state_of(spec: Spec, ready: bool) -> JobState:
-    record = spec.output / RECORD
-    job = JobState(spec, "stale" if record.exists() else "to run")
-    # What a running job writes may be absent, or half written.
-    with suppress(OSError, ValueError):
-        if ready:
-            entry = Entry(spec)
-            if record.exists() and folder_for(spec.results, read_json(record)) == entry.folder:
-                return JobState(spec, "done", 1, read_json(record)["seconds"])
-            if is_held(entry.folder / "lock"):
-                job.state = "running"
-            elif any(entry.folder.glob("step-*.pt")):
-                job.state = "stopped"
-            if job.state in ("running", "stopped"):
-                pace = read_json(entry.folder / "progress.json")
-                job.share = pace["step"] / pace["steps"]
-                job.seconds = pace["steps"] * pace["seconds_a_step"]
-    return job
+def is_mending(job: JobState) -> bool:
+    """It will likely give the very result that it gave before."""
+    return all(reason.endswith(("damaged", "missing")) for reason in job.reasons)
 
 
-def work_of(spec: Spec) -> dict[str, float]:
-    """For each model, how many examples the job trains on, or their equal in other work."""
-    counts, settings = read_json(spec.input("data") / "data.json")["counts"], spec.settings
-    if spec.step == "score":
-        examples = min(counts["train"], settings["examples"] or counts["train"])
-        return {role: SCORING_COST * examples for role in spec.needs if role != "data"}
-    if spec.step == "evaluate":
-        held_out = (sum(counts.values()) - counts["train"]) * len(settings["runs"])
-        cost = (
-            EVALUATION_EXAMPLES * SCORING_COST if "beam" in settings["evaluation"] else SCORING_COST
-        )
-        return dict.fromkeys(["primal", "dual"], cost * held_out)
-    if not (training := settings.get("training")):
-        return {}
-    examples = training["epochs"] * min(counts["train"], training["examples"] or counts["train"])
-    examples = min(examples, (training["max_steps"] or examples) * training["batch_size"])
-    return dict.fromkeys(settings["learners"], examples * settings.get("own", {}).get("samples", 1))
+def short_name(spec: Spec) -> str:
+    return spec.name.partition("/")[2]
 
 
-def seconds_left(jobs: list[JobState]) -> float | None:
-    """For one experiment, one job after another. None until one of its models has been timed.
-
-    A job that has not started goes at the pace of those that trained the same model alone.
-    """
-    if all(job.state == "done" for job in jobs):
-        return 0
-    if jobs[0].state != "done":  # its data
-        return None
-    work = {job.spec.name: work_of(job.spec) for job in jobs[1:]}
-    paces = {
-        role: job.seconds / examples
-        for job in jobs[1:]
-        if job.seconds is not None and job.spec.step == "train" and len(work[job.spec.name]) == 1
-        for role, examples in work[job.spec.name].items()
-    }
-    if not paces:
-        return None
-
-    def expected(job: JobState) -> float:
-        usual = paces.get("primal", mean(paces.values()))
-        return sum(paces.get(role, usual) * amount for role, amount in work[job.spec.name].items())
-
-    return sum(
-        (1 - job.share) * (expected(job) if job.seconds is None else job.seconds)
-        for job in jobs[1:]
-    )
+def retraining(jobs: Iterable[JobState]) -> Iterator[str]:
+    """A line for each experiment that has models to train again."""
+    experiments = defaultdict(list)
+    for job in jobs:
+        if job.spec.trains and job.reasons and not job.record:
+            experiments[job.spec.name.partition("/")[0]].append(job)
+    for name, own in experiments.items():
+        reasons = list(dict.fromkeys(reason for job in own for reason in job.reasons))
+        listed = " and ".join(reasons[:REASONS_SHOWN])
+        if more := len(reasons[REASONS_SHOWN:]):
+            listed += f", and for {more} more reason{'s' * (more > 1)}"
+        count = f"{len(own)} job{'s' * (len(own) > 1)}"
+        if not all(job.certain for job in own):
+            count = f"up to {count}"
+        yield f"{name}: {count}, because {listed}."

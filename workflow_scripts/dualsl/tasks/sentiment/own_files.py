@@ -1,5 +1,7 @@
 """Users' labelled text: a table, or a folder for each class with a file for each example."""
 
+import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ from dualsl.tasks.labelled import value_of
 
 Rows = list[tuple[str, str]]  # text and label
 UNLABELLED = "-1"  # in a column for which Hugging Face names the classes
+MISSING = re.compile(r"(?i)nan?|n/a|<na>|null|none|#(n/a|name\?|(div/0|value|ref|num|null)!)")
+TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 
 
 def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows], dict[str, Any]]:
@@ -37,7 +41,7 @@ def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows]
                 refuse_header(path, given[name], table.names)
             # A test set's numbers mean what the training set's do, unless they are its names.
             inherited = [] if are_numbers(class_names) else class_names
-            given[name] = named(path, given[name], table.class_names or inherited)
+            given[name] = named(path, without_gaps(given[name]), table.class_names or inherited)
 
     facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
     for name, rows in given.items():
@@ -48,10 +52,26 @@ def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows]
                 + " Leave this file out; a split without one is held out of the training data."
                 * (name != "train")
             )
+        if not any(text for text, _ in rows):
+            raise UserError(f"{paths.get(name, paths['train'])}: every text is blank.")
         given[name] = [(text, label) for text, label in rows if label]
     facts["blank"] = sum(not text for text, _ in given["train"])
     given["train"] = [(text, label) for text, label in given["train"] if text]
     return given, facts
+
+
+def without_gaps(rows: Rows) -> Rows:
+    """Without a spreadsheet's last row of totals, and with missing labels blank.
+
+    `NA` can be a class, but not among numbers.
+    """
+    labels = Counter(label for _, label in rows)
+    if TOTAL.fullmatch(rows[-1][0]) and labels[rows[-1][1]] == 1 and are_numbers(rows[-1][1:]):
+        rows = rows[:-1]
+    missing = set(filter(MISSING.fullmatch, labels))
+    if missing and not are_numbers(labels.keys() - missing):
+        missing = {label for label in missing if label.startswith("#")}
+    return [(text, "" if label in missing else label) for text, label in rows] if missing else rows
 
 
 def named(path: Path, rows: Rows, class_names: Sequence[str]) -> Rows:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from dualsl.registry import Registry
 from dualsl.tasks.translation.beam import beam_search, length_limits
 from dualsl.tasks.translation.bleu import tokenised_bleu
 from dualsl.tasks.translation.language import Language, languages_of
@@ -17,6 +18,7 @@ from dualsl.text.vocabulary import END, UNK
 from dualsl.training.dataset import Batch, Dataset, Split
 from dualsl.training.model import Model
 
+ARCHITECTURES: Registry[dict[str, Any]] = {"rnnsearch": RNNSearch, "transformer": Transformer}
 # Hypotheses, and their source tokens, that are decoded together.
 AT_ONCE = {"cpu": (800, 24_000), "cuda": (3000, 120_000)}
 
@@ -41,7 +43,7 @@ class Translator(Model):
         self,
         source: Language,
         target: Language,
-        architecture: str = "rnnsearch",
+        architecture: str,
         valid_beam: int = 1,
         label_smoothing: float = 0.0,
         **sizes: Any,
@@ -49,7 +51,7 @@ class Translator(Model):
         super().__init__()
         self.source, self.target = source, target
         self.valid_beam, self.label_smoothing = valid_beam, label_smoothing
-        kind = Transformer if architecture == "transformer" else RNNSearch
+        kind = ARCHITECTURES[architecture]
         sizes = {name: size for name, size in sizes.items() if size is not None}
         self.network: EncoderDecoder = kind(len(source.vocabulary), len(target.vocabulary), **sizes)
 

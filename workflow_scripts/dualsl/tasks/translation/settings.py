@@ -29,7 +29,16 @@ from dualsl.workflow.experiment import (
 
 Beam = Annotated[int, Field(ge=1, le=200)]
 GENERATED_WORDS = 20  # with the full stop and the marks
-RESERVED = ("train", "valid", "test", "samples", "selection", "unpaired")
+RESERVED = (
+    "train",
+    "valid",
+    "test",
+    "samples",
+    "selection",
+    "unpaired",
+    "vocabulary",
+    "evaluation",
+)
 
 
 def nested(value: Any) -> Any:

@@ -1,0 +1,46 @@
+"""Digests of the parts of prepared data, so that a job depends only on the splits that it reads."""
+
+import hashlib
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dualsl.digests import digest_json
+from dualsl.files import read_json
+from dualsl.prepared import SIDES
+from dualsl.workflow.spec import COMMON, UNPAIRED
+
+# Facts for people. No model reads them.
+DESCRIPTIVE = (
+    "label", "preview", "columns", "dropped", "lengths", "references", "passed_over", "unlabelled",
+    "absent_classes", "overlap", "copies", "overlap_with_valid", "overlap_with_start",
+    "start_unchecked",
+)  # fmt: skip
+AFTER_TRAINING = ("dictionary.x.tsv", "dictionary.y.tsv", "trained_on.npy")
+
+
+def digest_parts(folder: Path, files: dict[str, str]) -> dict[str, str]:
+    """`files` holds the digest of each file in the folder."""
+    facts = read_json(folder / "data.json")
+    parts: dict[str, dict[str, Any]] = defaultdict(dict)
+    counts = facts.pop("counts")
+    unpaired = facts.pop("unpaired", {})
+    parts[COMMON]["data.json"] = {name: facts[name] for name in facts.keys() - set(DESCRIPTIVE)}
+    for split, count in counts.items():
+        parts[split]["count"] = count
+    for name in files.keys() - {"data.json"}:
+        split = name.partition(".")[0]
+        part = "evaluation" if name in AFTER_TRAINING else split if split in counts else COMMON
+        parts[part][name] = files[name]
+    for side in SIDES:  # unpaired text follows the pairs, in the same two files
+        parts[UNPAIRED[side]]["count"] = unpaired.get(side)
+        names = f"train.{side}.npy", f"train.{side}.offsets.npy"
+        if names[1] in files:
+            values, offsets = (np.load(folder / name, mmap_mode="r") for name in names)
+            offsets = offsets[: counts["train"] + 1]
+            for name, array in zip(names, (values[: offsets[-1]], offsets), strict=True):
+                parts[UNPAIRED[side]][name] = files[name]
+                parts["train"][name] = hashlib.sha256(array.data).hexdigest()
+    return {part: digest_json(contents) for part, contents in parts.items()}

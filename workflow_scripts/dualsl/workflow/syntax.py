@@ -1,0 +1,128 @@
+"""A module's definitions, reduced to what they compute: no comments, annotations or messages."""
+
+import ast
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Any
+
+from dualsl.digests import digest_json
+
+FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+LOGGERS = ("log", "logger", "logging", "warnings", "messages")
+LOGGING = ("debug", "info", "warn", "warning", "error", "exception", "say_once")
+
+
+@dataclass
+class Definition:
+    """Some top-level statements, or one entry of a registry."""
+
+    nodes: list[ast.AST] = field(default_factory=list)
+    entries: dict[str, "Definition"] = field(default_factory=dict)  # of a registry
+    names: set[str] = field(default_factory=set)  # that it uses, such as `prepared.draws`
+    strings: set[str] = field(default_factory=set)
+
+    @cached_property
+    def digest(self) -> str:
+        """Also fills in `names` and `strings`."""
+        return digest_json(self.canonical(self.nodes))
+
+    def canonical(self, node: Any) -> Any:
+        """The tree as lists, without the empty fields and strings that vary between Pythons."""
+        if isinstance(node, list):
+            return [self.canonical(item) for item in node if not is_inert(item)]
+        if not isinstance(node, ast.AST):
+            return repr(node)
+        if isinstance(node, ast.Name | ast.Attribute) and (name := dotted(node)):
+            self.names.add(name)
+            return name
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            self.strings.add(node.value)
+        if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
+            return ["Raise", dotted(node.exc.func)]
+        fields = {name: own for name, own in ast.iter_fields(node) if own not in (None, [])}
+        if isinstance(node, ast.JoinedStr):
+            fields = {
+                "values": [part for part in node.values if getattr(part, "value", None) != ""]
+            }
+        elif isinstance(node, (*FUNCTIONS, ast.arg, ast.Assert)):
+            fields = {
+                n: own for n, own in fields.items() if n not in ("returns", "annotation", "msg")
+            }
+        return [type(node).__name__, {name: self.canonical(own) for name, own in fields.items()}]
+
+
+def dotted(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Attribute):
+        return (start := dotted(node.value)) and f"{start}.{node.attr}"
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def is_inert(node: Any) -> bool:
+    """A docstring, an import (its names are followed where they are used), or a message."""
+    if not isinstance(node, ast.Expr):
+        return isinstance(node, ast.Import | ast.ImportFrom)
+    if not isinstance(node.value, ast.Call):
+        return isinstance(node.value, ast.Constant)
+    owner, _, function = (dotted(node.value.func) or "").rpartition(".")
+    return function in LOGGING if owner in LOGGERS else (owner, function) == ("", "print")
+
+
+@dataclass
+class Module:
+    definitions: dict[str, Definition]  # by name. "" holds the statements that define no name
+    imports: dict[str, set[str]]  # each name → what it stands for; relative ones start with dots
+    exported: list[str]  # in `__all__`
+
+
+@cache
+def parse_module(source: bytes, path: str) -> Module:
+    tree = ast.parse(source, path)
+    module = Module(defaultdict(Definition, {"": Definition()}), defaultdict(set), [])
+    for node in tree.body:
+        target = getattr(node, "target", None) or getattr(node, "targets", [None])[0]
+        if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
+            module.definitions[node.name].nodes.append(node)
+        elif not isinstance(node, ast.Assign | ast.AnnAssign):
+            if not (isinstance(node, ast.If) and "__main__" in ast.dump(node.test)):
+                module.definitions[""].nodes.append(node)
+        elif isinstance(target, ast.Name) and is_registry(node):
+            module.definitions[target.id].entries = entries_of(node.value)
+        else:
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            names = [own for each in targets for own in ast.walk(each) if isinstance(own, ast.Name)]
+            for name in names:  # a name that is only read, as in `a.b = 1`, is changed in place
+                module.definitions[name.id * isinstance(name.ctx, ast.Store)].nodes.append(node)
+            if dotted(targets[0]) == "__all__" and node.value:
+                constants = (own for own in ast.walk(node.value) if isinstance(own, ast.Constant))
+                module.exported = [str(constant.value) for constant in constants]
+    for statement in statements_of(tree):
+        if isinstance(statement, ast.Import):
+            for alias in statement.names:
+                module.imports[alias.asname or alias.name].add(alias.name)
+                if not alias.asname:
+                    module.imports[first := alias.name.partition(".")[0]].add(first)
+        elif isinstance(statement, ast.ImportFrom):
+            package = "." * statement.level + (f"{statement.module}." if statement.module else "")
+            for alias in statement.names:
+                module.imports[alias.asname or alias.name].add(package + alias.name)
+    return module
+
+
+def statements_of(node: ast.AST) -> list[ast.AST]:
+    """At any depth. Faster than `ast.walk`, which visits every expression too."""
+    blocks = (
+        getattr(node, name, []) for name in ("body", "orelse", "finalbody", "handlers", "cases")
+    )
+    return [own for block in blocks for child in block for own in (child, *statements_of(child))]
+
+
+def is_registry(node: ast.AST) -> bool:
+    annotation = getattr(node, "annotation", None)
+    return isinstance(annotation, ast.Subscript) and dotted(annotation.value) == "Registry"
+
+
+def entries_of(literal: Any) -> dict[str, Definition]:
+    keys = getattr(literal, "keys", None) or literal.elts
+    values = getattr(literal, "values", keys)
+    return {key.value: Definition([key, value]) for key, value in zip(keys, values, strict=True)}
