@@ -1,4 +1,4 @@
-"""`dualsl predict` and `score` as whole processes, and a rerun of 500 jobs with nothing to do.
+"""`dualsl predict` and `score` as whole processes.
 
     python benchmarks/commands.py MODEL_FOLDER X Y
 
@@ -8,20 +8,16 @@ X and Y are aligned text files. Their first 10,000 lines are used.
 import math
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
-from contextlib import chdir
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 import dualsl
 from dualsl.readers.lines import stream_lines
-from dualsl.workflow.home import HOME
-from dualsl.workflow.lifecycle import current_plan
 
-LINES, JOBS, JOBS_A_SEED = 10_000, 500, 5
+LINES = 10_000
 DUALSL = ("-m", "dualsl")
 
 
@@ -60,26 +56,5 @@ def time_commands(folder: str, *files: str) -> None:
         )
 
 
-def time_rerun() -> None:
-    """Empty folders stand for the results, since such a run opens none of them."""
-    seeds = list(range(1, JOBS // JOBS_A_SEED + 1))
-    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        Path("config.yaml").write_text(f"{{experiments: [en-fr], extras: [], seeds: {seeds}}}")
-        plan = current_plan(HOME, {})
-        for name, spec in plan.specs.items():
-            plan.write_spec(name)
-            spec.output.mkdir(parents=True)
-        for name in ("predictions", "models/en-fr", "tables", "figures"):
-            Path(plan.results, name).mkdir(parents=True)
-        for name in ("metrics.csv", "provenance.json", "report.html", "work/data-checked"):
-            Path(plan.results, name).touch()
-        python(*DUALSL, "run", "--touch", "--forceall")()
-        rerun = python(*DUALSL, "run")
-        if "Nothing to be done" not in rerun().stderr:
-            sys.exit("The rerun had work to do.")
-        print(f"a rerun of {len(plan.specs)} jobs, and as many specs: {seconds(rerun, 3):.1f} s")
-
-
 if __name__ == "__main__":
     time_commands(*sys.argv[1:])
-    time_rerun()

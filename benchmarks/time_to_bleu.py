@@ -30,9 +30,10 @@ def seconds_of(folder: Path) -> float:
 
 def ours(work: Workload, epochs: float) -> tuple[float, float]:
     work = replace(work, changes={"primal": {"training": {"epochs": epochs, "validations": 1}}})
-    shutil.rmtree(Path("results", work.preset, "checkpoints"))  # or an old time would be restored
+    for old in ("checkpoints", f"work/{work.name}/baseline"):  # or an old time would be restored
+        shutil.rmtree(Path("results", work.preset, old), ignore_errors=True)
     folder = work.run("baseline/primal-seed1")
-    shutil.copytree(folder, TRAINED, dirs_exist_ok=True)
+    shutil.copytree(folder, TRAINED, copy_function=shutil.copyfile, dirs_exist_ok=True)
     return seconds_of(folder), our_bleu(work, "valid", VALID_BEAM)
 
 
