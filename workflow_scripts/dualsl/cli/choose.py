@@ -5,10 +5,10 @@ import os
 import sys
 from argparse import Namespace
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dualsl.cli.freshness import out_of_date
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
 from dualsl.readers.settings import read_yaml
@@ -21,10 +21,24 @@ if TYPE_CHECKING:
 def load_chosen(arguments: Namespace, role: str = "primal") -> "Finished":
     config = read_yaml(Path("config.yaml")) if Path("config.yaml").exists() else {}
     folder = Path(arguments.experiment)
-    if not (folder / MODEL).exists() and len(folder.parts) == 1:
-        folder = choose(find_experiment(arguments, config.get("preset")), arguments, role)
-        if notice := out_of_date(folder):
-            print(notice, file=sys.stderr)
+    if (folder / MODEL).exists() or len(folder.parts) > 1:
+        return load_folder(folder, config, arguments)
+    folder = choose(find_experiment(arguments, config.get("preset")), arguments, role)
+    with ProcessPoolExecutor(1) as pool:  # while torch is being imported
+        notice = pool.submit(check_freshness, folder)
+        finished = load_folder(folder, config, arguments)
+        if notice.result():
+            print(notice.result(), file=sys.stderr)
+    return finished
+
+
+def check_freshness(folder: Path) -> str | None:
+    from dualsl.cli.freshness import out_of_date
+
+    return out_of_date(folder)
+
+
+def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "Finished":
     # A module of the user's is run only if their own config names it.
     task = read_model_description(folder)["task"]
     named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
