@@ -15,7 +15,7 @@ from dualsl.errors import DivergedError, UserError
 from dualsl.files import read_lines
 from dualsl.steps.marginal_scores import load_scores
 from dualsl.workflow.experiment import merge
-from support import FEW_STEPS, TINY, read_metrics, run_in_process
+from support import FEW_STEPS, TINY, Project, read_metrics, run_in_process, trained
 
 pytestmark = pytest.mark.xdist_group("pipeline")
 
@@ -77,7 +77,9 @@ def test_the_true_distributions_have_no_gap_and_no_model_beats_them(results, met
     assert scores["train.truth"] @ [1, 1, -1, -1] == pytest.approx(0, abs=1e-4)
     arms = ("dsl", "dsl_true")
     learned, true = (value(metrics, "en-de", arm, "primal", "kl") for arm in arms)
-    assert 0 < learned != true > 0
+    assert learned > 0 and true > 0
+    weights = (results / f"work/en-de/dual/{arm}-x1-seed1/primal.safetensors" for arm in arms)
+    assert len({path.read_bytes() for path in weights}) == 2  # at one λ, so the marginals differ
 
 
 def test_one_seed_is_too_few_to_tell(results):
@@ -176,6 +178,18 @@ def test_a_lambda_that_diverges_is_shown_and_the_report_finishes(in_tmp_path, sw
     assert "diverged" in (tables / "sweep_en-de.md").read_text("utf-8")
     assert ("diverged" in (tables / "table1_bleu.md").read_text("utf-8")) == (len(sweep) == 1)
     assert (in_tmp_path / "results/quick/report.html").exists()
+
+
+def test_an_arm_is_added_in_one_file_and_reaches_the_tables(tmp_path):
+    project = Project(tmp_path, TINY | {"extras": ["after_mrt"]})
+    arms = """Arm("mrt_again", "baseline", "after_mrt", section="mrt", objective="mrt"),
+        *dsl_from("after_mrt", "after_mrt", start="mrt_again"),
+        *dsl_from("unpaired","""
+    project.edit("arms.py", '*dsl_from("unpaired",', arms)
+    project.configure({"en-de": {"mrt": FEW_STEPS}})
+    assert "en-de/dual/after_mrt_dsl-x1-seed1" in trained(project.run())
+    table = pd.read_csv(tmp_path / "results/quick/tables/verdict_en-de.csv")
+    assert table.query("Arm == 'after_mrt_dsl'")["Against"].tolist() == ["after_mrt_control"] * 2
 
 
 def test_a_baseline_that_diverges_is_an_error_with_a_remedy(in_tmp_path):

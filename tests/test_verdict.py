@@ -49,7 +49,8 @@ def test_the_report_opens_with_a_sentence_for_each_model(results):
     page = (results / "report.html").read_text("utf-8")
     opening = re.findall("<li>(.*)</li>", page[: page.index("<p")])
     assert [line.split()[0] for line in opening] == ["Classifier", "Generator"] * 2
-    assert all(re.search("helps|hurts|no detectable effect", line) for line in opening)
+    verdict = r"\): (DSL|the plus recipe) (helps|hurts|has no detectable effect) \(.* 95% interval"
+    assert all(re.search(verdict, line) for line in opening)
 
 
 @pytest.mark.parametrize(

@@ -343,6 +343,18 @@ def test_status(projects, in_tmp_path):
     assert "  mine: 3 jobs, because dual.optimizer.rate changed." in said
 
 
+def test_the_time_left_follows_the_pace_of_finished_jobs(projects, in_tmp_path):
+    enter_copy(projects["text"][0])
+    for path in Path("results/small/work").rglob("provenance.json"):
+        write_json(path, read_json(path) | {"seconds": 6000.0})
+    settings = yaml.safe_load(Path("config.yaml").read_bytes())["mine"]
+    assert {settings[stage]["training"]["batch_size"] for stage in ("primal", "dual", "dsl")} == {8}
+    # A model took 100 minutes for 6 steps of 8 examples. A new λ trains two for as long, and scores
+    # 20 held-out examples with each, at a third of the cost.
+    minutes = round(2 * 100 + 2 * 20 / 3 * 100 / 48)
+    assert f"about {minutes} min at one job" in command("status", "--config", "sweep=[1,2]")[-1]
+
+
 def test_clean_keeps_what_is_asked_for_and_names_the_rest(projects, in_tmp_path):
     enter_copy(projects["text"][0])
     config = yaml.safe_load(Path("config.yaml").read_bytes())

@@ -1,8 +1,12 @@
+import math
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
 from dualsl.tasks.classification import error, recognised
+from dualsl.tasks.sentiment import plus
 from dualsl.tasks.sentiment.evaluate import write_reviews
 from dualsl.tasks.sentiment.models import build
 from dualsl.tasks.sentiment.prepare import prepare
@@ -69,3 +73,26 @@ def test_recognition_counts_the_judges_agreement(data):
     asked = judge.logits(reviews).argmax(1)
     asked[:3] = 1 - asked[:3]
     assert recognised(judge.train(), reviews, asked) == pytest.approx(70)
+
+
+def test_the_loss_of_plus_by_hand():
+    """Two labels of prior 0.8 and 0.2, and a review of four tokens whose label is the second."""
+
+    class Classifier:
+        def logits(self, x):
+            return torch.tensor([[0.25, 0.75]]).log()
+
+    class Generator:
+        def log_prob(self, batch):
+            return torch.tensor([-9.0, -6.0])[batch.y]
+
+        def log_prob_and_loss(self, batch):
+            return self.log_prob(batch), -self.log_prob(batch) / 4
+
+    data = SimpleNamespace(facts={"class_prior": [0.8, 0.2]}, device="cpu")
+    objective = plus.build_objective({"partner": True, "contrast": 0.5, "sharpness": 3}, data, {})
+    batch = Batch(torch.tensor([0]), torch.tensor([[5, 6, 7, 1, 0]]), torch.tensor([1]))
+    losses = objective({"primal": Classifier(), "dual": Generator()}, batch)
+    log_odds = 3 * (-6 + math.log(0.2) + 9 - math.log(0.8)) / math.sqrt(4)
+    assert losses["primal"].item() == pytest.approx(-math.log(0.75))
+    assert losses["dual"].item() == pytest.approx(1.5 + 0.5 * math.log(1 + math.exp(-log_odds)))

@@ -77,7 +77,6 @@ def test_the_control_differs_from_dsl_in_lambda_alone():
     ]:
         control, dsl = specs[control], specs[dsl]
         strengths = {name: dsl.settings[name] for name in ("lambdas", "lambda_scale")}
-        strengths |= {"placebo": False, "true_marginals": False}
         assert dsl.settings == control.settings | strengths
         assert dsl.needs == control.needs | {"scores": dsl.needs["scores"]}
     settings = specs["en-de/dual/dsl-x10-seed1"].settings

@@ -1,7 +1,7 @@
 import pytest
 
+from dualsl.arms import ARMS
 from dualsl.workflow.plan import make_plan
-from dualsl.workflow.runs import control_of
 from dualsl.workflow.sweep import ladder
 from support import configured
 
@@ -39,7 +39,7 @@ def test_no_choice_of_seeds_changes_the_automatic_sweep():
 def test_each_arm_has_its_own_control():
     expected = {"dsl": "control", "placebo": "control", "plus": "plus_control", "mrt": "baseline"}
     expected |= {"cold_both_dsl": "cold_both_control", "unpaired_control": "unpaired"}
-    assert {arm: control_of(arm) for arm in expected} == expected
+    assert {arm: ARMS[arm].control for arm in expected} == expected
 
 
 def test_the_plus_control_never_trains_for_less():

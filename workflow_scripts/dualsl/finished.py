@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
+from dualsl.arms import ARMS
 from dualsl.digests import digest_file
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError
@@ -19,7 +20,6 @@ from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.building import build_model, prior_log_probs
 from dualsl.training.dataset import Arrays, Dataset, Sequences, Split
 from dualsl.training.model import Model
-from dualsl.workflow.runs import PLUS
 
 
 class Scores(NamedTuple):
@@ -35,6 +35,7 @@ class Scores(NamedTuple):
 class Finished:
     def __init__(self, folder: Path, device: torch.device, task: str | None) -> None:
         self.about = read_model_description(folder)
+        self.arm = ARMS.get(self.about["arm"], ARMS["baseline"])  # or one that was added elsewhere
         self.task: str = task or self.about["task"]
         if not task and self.task not in BUILT_IN:
             raise UserError(
@@ -101,9 +102,11 @@ class Finished:
         weights: dict[str, Any] | None = self.about["inference"].get(role)
         if wanted and not weights:
             raise UserError(f"the {role} model has no candidates for dual inference to rank.")
-        if wanted and self.about["arm"] == "plus_control":
-            raise UserError("plus_control is the arm without dual inference. Choose another arm.")
-        return weights if (self.about["arm"] in PLUS if wanted is None else wanted) else None
+        if wanted and self.arm.recipe == "alone":
+            raise UserError(f"{self.arm.name} is an arm without dual inference. Choose another.")
+        if wanted is None:
+            wanted = self.arm.recipe != "dual"
+        return weights if wanted else None
 
     def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
         if len(xs) != len(ys):

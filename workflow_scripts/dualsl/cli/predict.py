@@ -16,7 +16,7 @@ def main(arguments: Namespace) -> None:
     role = "dual" if arguments.dual else "primal"
     finished, done, answered = load_chosen(arguments, role), 0, 0
     weights = finished.inference_weights(role, arguments.dual_inference)
-    if weights and finished.about["arm"] != "plus_control" and weights.get("reach") != 0:
+    if weights and finished.arm.recipe != "alone" and weights.get("reach") != 0:
         print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from dualsl.arms import COLD_STARTS, ROLES
 from dualsl.metrics import METRICS, merit
-from dualsl.reporting.results import ARMS, Results
+from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
-from dualsl.workflow.runs import COLD_STARTS, ROLES
 
 DIVERGED = "diverged"
 SCALE = "λ / base λ"
@@ -39,7 +39,9 @@ def printed(value: float | None) -> Cell:
 
 
 def arm_cells(results: Results, model: str, metric: str, split: str = "test") -> list[Cell]:
-    return [summary(results.values(arm, model, metric, split), style_of(metric)) for arm in ARMS]
+    return [
+        summary(results.values(arm, model, metric, split), style_of(metric)) for arm in MAIN_ARMS
+    ]
 
 
 def data_notes(results: Iterable[Results]) -> list[str]:
@@ -59,7 +61,7 @@ def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = 
     for label, results, role, split in lines:
         paper = results.paper if split == "test" else results.paper.get(split.lower(), {})
         metric = results.about["headline"][role]
-        baseline, control, dsl = (results.values(arm, role, metric, split) for arm in ARMS)
+        baseline, control, dsl = (results.values(arm, role, metric, split) for arm in MAIN_ARMS)
         scale = results.selected_scale()
         rows.append(
             [
@@ -72,7 +74,7 @@ def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = 
                 paper.get("data", MISSING),
             ]
         )
-    header = ["Model", *ARMS.values(), "Δ baseline", "Δ control", SCALE]
+    header = ["Model", *MAIN_ARMS.values(), "Δ baseline", "Δ control", SCALE]
     header += ["Paper baseline", "Paper DSL", "Paper's data"]
     data = data_notes(line.results for line in lines)
     return Table(name, title, header, rows, [*data, *notes, HOW_TO_READ])
@@ -118,14 +120,14 @@ def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, 
             f"Recognised: how many of {samples:,} samples get the label that was asked for from a"
             f" classifier that no arm uses. Its error on validation data is {error:.2f}%."
         )
-    return Table(name, "Further metrics on test data", ["Metric", *ARMS.values()], rows, notes)
+    return Table(name, "Further metrics on test data", ["Metric", *MAIN_ARMS.values()], rows, notes)
 
 
 def sweep(results: Results) -> Table:
     measures = [*((role, results.about["headline"][role]) for role in ROLES), ("pair", "duality")]
     valid = results.where(split="valid")
     rows = []
-    for (arm, scale), run in valid[valid["arm"].isin(ARMS)].groupby(["arm", "lambda_scale"]):
+    for (arm, scale), run in valid[valid["arm"].isin(MAIN_ARMS)].groupby(["arm", "lambda_scale"]):
         if DIVERGED in set(run["metric"]):
             run = run.iloc[:0]
         values = [
@@ -135,7 +137,7 @@ def sweep(results: Results) -> Table:
             for model, metric in measures
         ]
         chosen = " (selected)" if scale == results.selected_scale() else ""
-        rows.append([ARMS[arm] + chosen, Number(scale, style="g"), *values])
+        rows.append([MAIN_ARMS[arm] + chosen, Number(scale, style="g"), *values])
     header = ["Arm", SCALE, *(model_label(results, role) for role in ROLES), "Duality loss"]
     title = f"The λ sweep of {results.name}, on validation data"
     return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))
@@ -158,7 +160,7 @@ def cold_starts(results: Results) -> Table:
                     printed(results.paper.get(start, {}).get(role)),
                 ]
             )
-    header = ["Untrained at the start", "Model", *ARMS.values(), "Δ control", "Paper DSL"]
+    header = ["Untrained at the start", "Model", *MAIN_ARMS.values(), "Δ control", "Paper DSL"]
     note = (
         "Each start has its own control, with λ = 0; DSL uses the base λ. A positive Δ is better."
     )

@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from dualsl.arms import ROLES
 from dualsl.metrics import METRICS
-from dualsl.reporting.results import ARMS, Results
-from dualsl.workflow.runs import ROLES
+from dualsl.reporting.results import MAIN_ARMS, Results
 
 COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
 MARKERS = {"control": "s", "dsl": "o"}
@@ -94,7 +94,12 @@ def training_curve(name: str, results: Results, remark: str) -> Plot:
                 steps = rows["metric"].str.extract(rf"^{metric}_step(\d+)$")[0].dropna().astype(int)
                 if not steps.empty:
                     draw(
-                        panel, steps, rows["value"][steps.index], arm, f"{ARMS[arm]}, {label}", line
+                        panel,
+                        steps,
+                        rows["value"][steps.index],
+                        arm,
+                        f"{MAIN_ARMS[arm]}, {label}",
+                        line,
                     )
         panel.set_xlabel("Steps after the warm start")
         panel.set_ylabel(METRICS[metric])

@@ -4,21 +4,16 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from dualsl.arms import ARMS, ROLES
 from dualsl.reporting.comparisons import summary
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Table
-from dualsl.workflow.runs import ROLES
 
-SHOWN = ("baseline", "control", "dsl", "placebo", "dsl_true", "plus_control", "plus")
 NOTES = [
     "Weight shift: by how much the arm's λ moves the median training example's weight in the"
     " gradient, with dropout on. Losses are in nats an example, without dropout; the training loss"
     " is of up to 2,000 examples. Appendix A argues that DSL narrows the difference."
 ]
-ARM_NOTES = {
-    "placebo": "The placebo is DSL with each batch's gaps dealt to the wrong examples.",
-    "dsl_true": "dsl_true is DSL with the true marginals in place of the learned ones.",
-}
 TRUTH_NOTE = "The distance is the Kullback-Leibler divergence, estimated on the test pairs."
 
 
@@ -27,7 +22,7 @@ def measures(results: Results, arm: str) -> Iterator[tuple[str, pd.Series, str]]
     for label, metric in (("Gap, mean", "gap_mean"), ("Gap, standard deviation", "gap_sd")):
         yield label, results.values(arm, "pair", metric), "z.2f"
     scale = next(iter(results.where(arm=arm, selected=True)["lambda_scale"]), 0)
-    if arm == "dsl_true":  # the shift is measured with the learned marginals
+    if ARMS[arm].options.get("true_marginals"):  # the shift is measured with the learned marginals
         scale = 0
     for role in ROLES:
         name = results.model_name(role)
@@ -43,7 +38,7 @@ def measures(results: Results, arm: str) -> Iterator[tuple[str, pd.Series, str]]
 
 
 def evidence(results: Results) -> Table:
-    arms = [arm for arm in SHOWN if arm in results.arms]
+    arms = [arm for arm in results.arms if ARMS[arm].in_evidence]
     rows: list[list[Cell]] = [
         [
             row[0][0],
@@ -52,7 +47,7 @@ def evidence(results: Results) -> Table:
         for row in zip(*(measures(results, arm) for arm in arms), strict=True)
         if not all(values.empty for _, values, _ in row)
     ]
-    notes = [results.data_note(), *NOTES, *(ARM_NOTES[arm] for arm in arms if arm in ARM_NOTES)]
+    notes = [results.data_note(), *NOTES, *filter(None, (ARMS[arm].note for arm in arms))]
     notes += [TRUTH_NOTE] * (not results.where(metric="kl").empty)
     title = f"The evidence for {results.name}"
     return Table(f"evidence_{results.name}", title, ["Measure", *arms], rows, notes)

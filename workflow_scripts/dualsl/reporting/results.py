@@ -14,7 +14,7 @@ from dualsl.tasks.lookup import BUILT_IN
 from dualsl.text.language_tags import language_of
 from dualsl.workflow.runs import join
 
-ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
+MAIN_ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
 
 
 @cache
@@ -105,7 +105,9 @@ class Results:
         return self.folder / "predictions" / str(self.about["name"]) / stem
 
     def arms_with_results(self) -> dict[str, str]:
-        return {arm: name for arm, name in ARMS.items() if arm != "dsl" or self.selected_scale()}
+        return {
+            arm: name for arm, name in MAIN_ARMS.items() if arm != "dsl" or self.selected_scale()
+        }
 
     def data_note(self) -> str:
         counts, seeds = self.facts["counts"], self.seeds

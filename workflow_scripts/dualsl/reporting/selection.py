@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from dualsl.arms import ARMS, ROLES
 from dualsl.metrics import merit
-from dualsl.workflow.runs import LIKE_DSL, ROLES
 
 ARM = ["variant", "arm", "lambda_scale"]
 
@@ -12,7 +12,7 @@ def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
     """For one experiment's rows: false where a λ lost, or diverged on any seed."""
     selected = pd.Series(True, rows.index)
     swept = rows[rows["lambda_scale"] > 0]
-    leaders = swept["arm"].replace(list(LIKE_DSL.values()), "dsl")
+    leaders = swept["arm"].map(lambda arm: ARMS[arm].lambda_of or arm)
     for (_, leader), sweep in swept.groupby([swept["variant"], leaders]):
         valid = sweep[(sweep["split"] == "valid") & (sweep["arm"] == leader)]
         ranks = {
@@ -39,8 +39,8 @@ def rank(valid: pd.DataFrame, headline: dict[str, str], lead: str = "primal") ->
 def rank_arms(rows: pd.DataFrame, headline: dict[str, str], role: str) -> list:
     """Each (variant, arm), the best on validation first: `dualsl predict` uses that one.
 
-    A placebo is only evidence, so it comes last.
+    An arm that is only evidence, such as the placebo, comes last.
     """
     valid = rows[rows["selected"] & (rows["split"] == "valid")]
     ranks = {key: rank(run, headline, role) for key, run in valid.groupby(["variant", "arm"])}
-    return sorted(ranks, key=lambda key: (key[1] != "placebo", ranks[key]), reverse=True)
+    return sorted(ranks, key=lambda key: (ARMS[key[1]].predicts, ranks[key]), reverse=True)

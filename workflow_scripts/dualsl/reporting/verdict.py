@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 
+from dualsl.arms import ARMS, ROLES
 from dualsl.metrics import METRICS, merit
 from dualsl.reporting.caveats import caveats
 from dualsl.reporting.comparisons import model_label, style_of, summary
 from dualsl.reporting.gains import FEWEST_SEEDS, HELPS, HURTS, NO_EFFECT, TOO_FEW, Gain, estimate
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
-from dualsl.workflow.runs import ROLES, control_of
 
-SUBJECTS = {"dsl": "DSL", "plus": "the plus recipe"}
 PHRASES = {
     HELPS: "{} helps",
     HURTS: "{} hurts",
@@ -24,7 +23,9 @@ def gain_of(results: Results, arm: str, role: str, with_inference: bool = False)
     """On test data, over the arm's control or, with dual inference, over the arm without it."""
     metric = results.about["headline"][role]
     name = f"{metric}_{INFERENCE}" if with_inference else metric
-    theirs = results.values(arm if with_inference else control_of(arm), role, metric)
+    if not (control := arm if with_inference else ARMS[arm].control):
+        return None
+    theirs = results.values(control, role, metric)
     by_seed = merit(metric, 1) * (results.values(arm, role, name) - theirs).dropna()
     if by_seed.empty:
         return None
@@ -41,10 +42,10 @@ def interval(gain: Gain, metric: str) -> str:
 
 
 def sentences(results: Results) -> Iterator[str]:
-    """One for each model, and one more if there is a `plus` arm."""
-    for arm in filter(results.arms.__contains__, SUBJECTS):
-        for role in ROLES:
-            metric, subject = results.about["headline"][role], SUBJECTS[arm]
+    """One for each model of each arm that has a `subject`."""
+    for arm in results.arms:
+        for role in ROLES if (subject := ARMS[arm].subject) else ():
+            metric = results.about["headline"][role]
             start = f"{results.model_name(role)} ({results.name}, {results.facts['label']}):"
             if not (gain := gain_of(results, arm, role)):
                 yield f"{start} {subject} diverged at every λ."
@@ -76,9 +77,9 @@ def arms(results: Results) -> Table:
         for arm, with_inference in lines:
             values = results.values(arm, role, metric + f"_{INFERENCE}" * with_inference)
             cells: list[Cell] = [MISSING] * 4
-            if arm != "baseline" and (gain := gain_of(results, arm, role, with_inference)):
+            if gain := gain_of(results, arm, role, with_inference):
                 cells = [
-                    arm if with_inference else control_of(arm),
+                    arm if with_inference else str(ARMS[arm].control),
                     Number(gain.mean, style=f"+z{style}"),
                     interval(gain, metric),
                     gain.verdict,

@@ -8,13 +8,14 @@ from typing import Any
 
 import pandas as pd
 
+from dualsl.arms import ARMS, ROLES, trained_control
 from dualsl.files import read_json, write_json
 from dualsl.prepared import public_facts
 from dualsl.reporting.selection import ARM, mark_selected, rank_arms
 from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export
 from dualsl.workflow import earlier_models
-from dualsl.workflow.runs import ROLES, control_of, join
+from dualsl.workflow.runs import join
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.store import check_files
 from dualsl.workflow.sweep import scale_of
@@ -86,8 +87,8 @@ def unalike_arms(spec: Spec, runs: list[dict]) -> list[str]:
     return [
         f"{join(variant, arm, f'seed{seed}')} ran as {own}, but its control as {theirs}"
         for (variant, arm, seed), own in hardware.items()
-        if control_of(arm).endswith("control")
-        and (theirs := hardware[variant, control_of(arm), seed]) != own
+        if (control := trained_control(ARMS[arm]))
+        and (theirs := hardware[variant, control.name, seed]) != own
     ]
 
 

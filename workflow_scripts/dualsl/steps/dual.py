@@ -20,7 +20,7 @@ def run(job: Job) -> None:
     if "ladder" in spec.needs:
         scale = scale_of(spec.input("ladder"), scale)
     log_px, log_py = load_scores(spec, "train")
-    if settings["true_marginals"]:
+    if settings.get("true_marginals"):
         if (truth := load_truth(spec, "train")) is None:
             raise UserError("true_marginals needs whole words, with none cut off or left as UNK.")
         log_px, log_py = truth[:, 0], truth[:, 2]
@@ -31,7 +31,7 @@ def run(job: Job) -> None:
             log_py.to(data.device),
             lambda_xy,
             lambda_yx,
-            settings["placebo"],
+            settings.get("placebo", False),
         )
         try:
             fit(job, data, objective)

@@ -9,6 +9,7 @@ import numpy as np
 from safetensors.numpy import save
 from torch import Tensor
 
+from dualsl.arms import ROLES
 from dualsl.duality import gap
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json, write_lines
@@ -16,14 +17,11 @@ from dualsl.steps.evidence import training_loss, weight_shifts
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
 from dualsl.steps.marginal_scores import load_scores, load_truth
-from dualsl.tasks.inference import Recipe, Weights
+from dualsl.tasks.inference import Weights
 from dualsl.training.dataset import Dataset, Split
 from dualsl.training.model import Model, Outcome
-from dualsl.workflow.runs import ROLES
 
 log = logging.getLogger(__name__)
-
-RECIPES: dict[str, Recipe] = {"plus": "plus", "plus_control": "alone"}
 
 
 def run(job: Job) -> None:
@@ -88,8 +86,8 @@ class Evaluation:
         return outcome
 
     def infer_and_record(self, role: str, outcomes: dict[tuple[str, str], Outcome]) -> None:
-        """The two `plus` arms are judged with their inference, and all others without."""
-        model, recipe = self.model(role), RECIPES.get(self.run["arm"], "dual")
+        """An arm with a recipe of its own is judged with its inference, and all others without."""
+        model, recipe = self.model(role), self.run["recipe"]
         kind = getattr(self.job.task_module("inference"), "Inference", None)
         inference = None
         if kind and role in kind.roles:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
+from dualsl.arms import ROLES
 from dualsl.duality import gap
 from dualsl.training.dataset import Batch, Split
 from dualsl.training.model import Model
-from dualsl.workflow.runs import ROLES
 
 LOSS_EXAMPLES = 2000
 SHIFT_EXAMPLES = 500

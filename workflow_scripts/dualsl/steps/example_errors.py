@@ -6,8 +6,8 @@ from typing import Any
 
 from safetensors.numpy import load_file
 
+from dualsl.arms import ARMS
 from dualsl.reporting.gains import error_over_examples
-from dualsl.workflow.runs import control_of
 from dualsl.workflow.spec import Spec
 
 
@@ -23,10 +23,10 @@ def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[d
             role, split, measure = name.split()
             metric = experiment["headline"][role]
             # Dual inference is held against the same arm without it.
-            control = control_of(arm) if measure == metric else arm
+            control = ARMS[arm].control if measure == metric else arm
             theirs = statistics.get((variant, control), [{}])
             their_name = f"{role} {split} {metric}"
-            if (control, measure) == (arm, metric) or their_name not in theirs[0]:
+            if their_name not in theirs[0]:
                 continue
             both = zip(statistics[variant, arm], theirs, strict=True)
             pairs = [(ours[name], other[their_name]) for ours, other in both]

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from dualsl.arms import ROLES
 from dualsl.files import MODEL, write_json
 from dualsl.overlap import TRAINED_ON
 from dualsl.workflow.copies import link_or_copy
-from dualsl.workflow.runs import ROLES
 from dualsl.workflow.spec import Spec
 
 DATA_FILES = ("vocabulary.*", "dictionary.*", TRAINED_ON)

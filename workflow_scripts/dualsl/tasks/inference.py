@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
+from dualsl.arms import Recipe
 from dualsl.training.dataset import Dataset, Split
 from dualsl.training.model import Model, Outcome
 
 Weights = dict[str, Any]  # chosen on validation data, and stored with a finished model
-# `dual` is the published rule. `plus` may use more, and `alone` all of that but the partner.
-Recipe = Literal["dual", "plus", "alone"]
 
 
 @dataclass

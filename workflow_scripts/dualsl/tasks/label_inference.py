@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor
 
+from dualsl.arms import Recipe
 from dualsl.duality import dual_inference
 from dualsl.tasks.classification import evaluate_labels, labels_of, predicted_names
-from dualsl.tasks.inference import BaseInference, Recipe, Weights
+from dualsl.tasks.inference import BaseInference, Weights
 from dualsl.training.dataset import Arrays, Split
 from dualsl.training.model import Outcome
 

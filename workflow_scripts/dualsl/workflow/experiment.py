@@ -18,6 +18,8 @@ from pydantic import (
     model_validator,
 )
 
+from dualsl.arms import ARMS, EXTRAS, ROLES
+from dualsl.errors import unknown
 from dualsl.files import OWN_DATA
 from dualsl.training.settings import Optimizer, Strict, Training
 
@@ -43,14 +45,19 @@ def scales_or_auto(value: Any, check_scales: Callable) -> Any:
     return "auto" if str(as_list(value)).lower() == "['auto']" else check_scales(as_list(value))
 
 
+def check_extra(extra: str) -> str:
+    if extra not in EXTRAS:
+        raise ValueError(unknown("extra", extra, EXTRAS))
+    return extra
+
+
 Sweep = Annotated[  # or "auto"
     list[NonNegativeFloat],
     AfterValidator(check_sweep),
     WrapValidator(scales_or_auto),
     PlainSerializer(lambda sweep: sweep),
 ]
-Extra = Literal["cold_start", "mrt", "unpaired", "placebo", "plus", "true_marginals"]
-Extras = Annotated[list[Extra], BeforeValidator(as_list)]
+Extras = Annotated[list[Annotated[str, AfterValidator(check_extra)]], BeforeValidator(as_list)]
 ColumnNames = (
     Annotated[list[Annotated[str, BeforeValidator(str)]], Field(min_length=2, max_length=2)] | None
 )
@@ -129,8 +136,32 @@ class Stage(Strict, Generic[ModelSettings]):
     optimizer: Optimizer
 
 
-class Joint(Strict):
+class Section(Strict):
+    """The settings with which some arms train both models further."""
+
+    needs_marginals: ClassVar[bool] = False  # the models themselves, not just their scores
+    reads_unpaired: ClassVar[bool] = False
+
     training: Training
+
+    def optimizer_key(self, role: str) -> str:
+        return f"{role}_optimizer"
+
+    def training_for(self, options: dict[str, Any]) -> Training:
+        """`options` are the arm's."""
+        return self.training
+
+    def objective(self, options: dict[str, Any]) -> dict[str, Any]:
+        """What the `build_objective` of the arm's module gets."""
+        shared = {"training", *map(self.optimizer_key, ROLES), *self.inference()}
+        return self.model_dump(mode="json", exclude=shared) | options
+
+    def inference(self) -> dict[str, Any]:
+        """Changes to `evaluation` for these arms' inference."""
+        return {}
+
+
+class Joint(Section):
     primal_optimizer: Optimizer
     dual_optimizer: Optimizer
 
@@ -143,29 +174,13 @@ class Dsl(Joint):
     test_curve: bool = False  # also measure the test set at each validation, for Figure 1b
 
 
-class Plus(Joint):
-    """The task's strongest use of duality, which its module `plus` has, and its own control."""
+class Further(Section):
+    """Another method than DSL, with one optimiser's settings for both models."""
 
-    def control_training(self) -> Training | None:
-        """None if training never asks the partner, so that one run serves both arms."""
-        return None
-
-    def objective(self, partner: bool) -> dict[str, Any]:
-        """What the module's `build_objective` gets."""
-        return {}
-
-    def inference(self) -> dict[str, Any]:
-        """Changes to `evaluation` for the two arms' inference."""
-        return {}
-
-
-class Further(Strict):
-    """Another method that trains both baselines further. The task's module of that name has it."""
-
-    needs_marginals: ClassVar[bool] = False
-
-    training: Training
     optimizer: Optimizer
+
+    def optimizer_key(self, role: str) -> str:
+        return "optimizer"
 
 
 class Experiment(Strict):
@@ -182,7 +197,7 @@ class Experiment(Strict):
     dsl: Dsl
     cold_start: Training | None = None  # replaces dsl.training where a model starts untrained
     evaluation: Strict = Strict()
-    plus: Plus | None = None
+    plus: Joint | None = None
     sweep: Sweep | None = None  # "auto" for users' own files, else DEFAULT_SWEEP
     extras: Extras = []
     start: dict[Literal["primal", "dual"], Path | None] = {}  # finished models, as the baselines
@@ -201,7 +216,9 @@ class Experiment(Strict):
     def can_run(self, extra: str) -> bool:
         if extra == "true_marginals":
             return self.data.corpus == "generated" and self.knows_truth()
-        return extra == "placebo" or getattr(self, extra, None) is not None
+        arms = (arm for arm in ARMS.values() if arm.extra == extra)
+        keys = {key for arm in arms for key in (arm.section, arm.untrained and "cold_start") if key}
+        return all(getattr(self, key, None) is not None for key in keys)
 
     def knows_truth(self) -> bool:
         """Whether the task's module `truth` can score the generated data as it is prepared."""

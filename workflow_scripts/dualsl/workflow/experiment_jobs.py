@@ -2,16 +2,16 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any
 
+from dualsl.arms import ARMS, ROLES, Arm, trained_control
 from dualsl.tasks.lookup import module_name
-from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.config import Options
-from dualsl.workflow.experiment import Experiment, Further, Plus, Stage
+from dualsl.workflow.experiment import Experiment, Section, Stage
 from dualsl.workflow.fingerprint import Code
-from dualsl.workflow.runs import METHODS, PLUS, ROLES, Run, control_of, join, list_runs
+from dualsl.workflow.runs import Run, join, list_runs
 from dualsl.workflow.sources import RawData
 from dualsl.workflow.spec import UNPAIRED, Spec
 from dualsl.workflow.starts import read_starts
@@ -160,96 +160,72 @@ class ExperimentJobs:
             job, "sweep", ["models"], settings, needs, reads=["train"], config_keys=keys
         )
 
-    def joint_training(self, run: Run) -> Training:
-        experiment = self.experiment
-        return (run.cold and experiment.cold_start) or experiment.dsl.training
+    def section(self, arm: Arm) -> Section:
+        section: Section = getattr(self.experiment, str(arm.section))
+        return section
 
-    def both(
-        self, run: Run, training: Training, optimizers: Iterable[Optimizer]
-    ) -> tuple[dict[str, Any], dict[str, str]]:
-        """The settings and inputs of a run that trains the two models together."""
-        needs, learners = {"data": self.data}, {}
-        for role, optimizer in zip(ROLES, optimizers, strict=True):
-            stage = self.stage(role, run.variant)
-            if role not in run.cold:
-                needs[role] = self.trained(run.start)[role]
-                stage = stage.model_copy(update={"optimizer": optimizer})
-            learners[role] = stage.model_dump(mode="json", exclude={"training"})
-        settings: dict[str, Any] = {
-            "training": training.model_dump(mode="json"),
-            "learners": learners,
-            "seed": seed_for("joint", run.seed),
-        }
-        return settings, needs
-
-    def add_pair(
-        self, run: Run, step: str, modules: list[str], settings: dict, needs: dict[str, str]
-    ) -> str:
-        """A job that trains both models."""
-        section = settings.get("method", "dsl")
-        keys = {"training": "cold_start" if run.cold else f"{section}.training", "own": section}
-        keys |= {"lambdas": LAMBDAS, "watched": "dsl.test_curve", "marginal": "marginal.model"}
+    def pair(self, run: Run) -> str:
+        """The job that trains the run's two models together."""
+        arm, experiment = ARMS[run.arm], self.experiment
+        section, control = self.section(arm), trained_control(arm)
+        if twin := self.twin_of(arm):
+            return self.pair(run.beside(twin.name))
+        training = (arm.untrained and experiment.cold_start) or section.training_for(arm.options)
+        settings: dict[str, Any] = {"training": training.model_dump(mode="json"), "learners": {}}
+        settings["seed"] = seed_for("joint", run.seed)
+        keys = {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
+        needs, reads = {"data": self.data}, []
         for role in ROLES:
-            optimizer = "optimizer" if section in METHODS else f"{role}_optimizer"
-            if role not in run.cold:
-                keys[f"learners.{role}.optimizer"] = f"{section}.{optimizer}"
+            stage = self.stage(role, run.variant)
+            if role not in arm.untrained:
+                needs[role] = self.trained(run.beside(arm.start))[role]
+                key = section.optimizer_key(role)
+                stage = stage.model_copy(update={"optimizer": getattr(section, key)})
+                keys[f"learners.{role}.optimizer"] = f"{arm.section}.{key}"
+            settings["learners"][role] = stage.model_dump(mode="json", exclude={"training"})
             keys[f"learners.{role}"] = role
-        reads = ["test"] * ("test" in settings.get("watched", ()))
-        reads += [*UNPAIRED.values()] * (section == "unpaired")
-        control = None
-        if section not in METHODS:
-            arm = run.arm if run.arm.endswith("control") else control_of(run.arm)
-            control = f"{self.name}/dual/{Run(run.variant, arm, 0.0, run.seed).name}"
-        fields = {"reads": reads, "control": control, "config_keys": keys}
+        if arm.in_figures and experiment.dsl.test_curve:
+            settings["watched"], reads = ["valid", "test"], ["test"]
+        if section.reads_unpaired:
+            reads += UNPAIRED.values()
+
+        step, modules = "train", ["models"]
+        if arm.penalty:
+            step = "dual"
+            settings |= {"lambdas": self.lambdas, "lambda_scale": run.lambda_scale, **arm.options}
+            needs["scores"] = self.training_scores(training.examples)
+            if run.on_ladder:
+                needs["ladder"] = self.ladder(run.variant)
+        elif arm.objective:
+            step, modules = "further", ["models", arm.objective]
+            settings |= {"method": arm.objective, "own": section.objective(arm.options)}
+            if section.needs_marginals:
+                settings["marginal"] = experiment.marginal.model.model_dump(mode="json")
+                needs |= self.marginals
+                modules.append("marginals")
+        keys |= {"lambdas": LAMBDAS, "watched": "dsl.test_curve", "marginal": "marginal.model"}
+        keys["own"] = str(arm.section)
+        compared = f"{self.name}/dual/{run.beside((control or arm).name).name}"
+        fields = {"reads": reads, "comparison": compared, "config_keys": keys}
         return self.add(f"dual/{run.name}", step, modules, settings, needs, **fields)
 
-    def further(self, run: Run) -> str:
-        method: Further = getattr(self.experiment, run.arm)
-        settings, needs = self.both(run, method.training, [method.optimizer] * 2)
-        settings["method"] = run.arm
-        settings["own"] = method.model_dump(mode="json", exclude={"training", "optimizer"})
-        modules = ["models", run.arm]
-        if method.needs_marginals:
-            settings["marginal"] = self.experiment.marginal.model.model_dump(mode="json")
-            needs |= self.marginals
-            modules.append("marginals")
-        return self.add_pair(run, "further", modules, settings, needs)
+    def twin_of(self, arm: Arm) -> Arm | None:
+        """An arm that this one is the control of, if the two differ only at inference."""
+        section = self.section(arm)
 
-    def plus(self, run: Run, plus: Plus) -> str:
-        control = plus.control_training()
-        if not control:
-            run = replace(run, arm="plus")
-        training = control if control and run.arm != "plus" else plus.training
-        settings, needs = self.both(run, training, [plus.primal_optimizer, plus.dual_optimizer])
-        settings |= {"method": "plus", "own": plus.objective(partner=run.arm == "plus")}
-        return self.add_pair(run, "further", ["models", "plus"], settings, needs)
+        def how_trained(own: Arm) -> tuple:
+            objective = own.objective and section.objective(own.options)
+            return own.penalty, objective, section.training_for(own.options)
 
-    def joint(self, run: Run) -> str:
-        """A control or a DSL run. The two differ in nothing but λ."""
-        dsl = self.experiment.dsl
-        optimizers = [dsl.primal_optimizer, dsl.dual_optimizer]
-        settings, needs = self.both(run, self.joint_training(run), optimizers)
-        in_figure = dsl.test_curve and run.arm in ("control", "dsl")
-        settings["watched"] = ["valid", "test"] if in_figure else []
-        if not run.lambda_scale:
-            return self.add_pair(run, "train", ["models"], settings, needs)
-        settings |= {"lambdas": self.lambdas, "lambda_scale": run.lambda_scale}
-        settings |= {"placebo": run.arm == "placebo", "true_marginals": run.arm == "dsl_true"}
-        needs["scores"] = self.training_scores(self.joint_training(run).examples)
-        if run.on_ladder:
-            needs["ladder"] = self.ladder(run.variant)
-        return self.add_pair(run, "dual", ["models"], settings, needs)
+        controlled = (other for other in ARMS.values() if trained_control(other) == arm)
+        return next((other for other in controlled if how_trained(other) == how_trained(arm)), None)
 
     def trained(self, run: Run) -> dict[str, str]:
         """The job that trains each of the run's models."""
-        if run.arm == "baseline":
-            jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
-        elif run.arm in PLUS and self.experiment.plus:
-            jobs = dict.fromkeys(ROLES, self.plus(run, self.experiment.plus))
+        if ARMS[run.arm].section:
+            jobs = dict.fromkeys(ROLES, self.pair(run))
         else:
-            jobs = dict.fromkeys(
-                ROLES, self.further(run) if run.arm in METHODS else self.joint(run)
-            )
+            jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
         if self.experiment.judge:
             jobs["judge"] = self.baseline("judge", "", seed=0)
         return jobs
@@ -264,12 +240,12 @@ class ExperimentJobs:
         for each in self.runs if together else [run]:
             trained = self.trained(each) | self.marginals
             needs |= {f"{each.name}/{role}": name for role, name in trained.items()}
-            plus = self.experiment.plus
+            arm = ARMS[each.arm]
             runs[each.name] = {
-                "arm": each.arm,
+                "recipe": arm.recipe,
                 "seed": each.seed,
                 "models": self.models(trained, each.variant),
-                "inference": plus.inference() if plus and each.arm in PLUS else {},
+                "inference": self.section(arm).inference() if arm.section else {},
             }
         settings = {"runs": runs, "evaluation": self.experiment.evaluation.model_dump(mode="json")}
         modules = ["models", "marginals", "evaluate", "inference"]

@@ -30,7 +30,7 @@ class Spec:
     files: dict[str, str] = field(default_factory=dict)  # raw data, by path
     label: str = ""  # what that data is called
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    control: str | None = None  # the job that it is compared with, and must have run like
+    comparison: str | None = None  # shared with the jobs that must have run on like hardware
     config_keys: dict[str, str] = field(default_factory=dict)  # users' names for its settings
 
     @classmethod

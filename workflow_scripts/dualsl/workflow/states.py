@@ -102,8 +102,8 @@ class Survey:
         """Arms that are compared must have run alike. Unless they have, all run on this machine."""
         comparisons = defaultdict(list)
         for job in self.jobs.values():
-            if job.spec.control:
-                comparisons[job.spec.control].append(job)
+            if job.spec.comparison:
+                comparisons[job.spec.comparison].append(job)
         for jobs in comparisons.values():
             shared = [kind for kind in jobs[0].found if all(kind in job.found for job in jobs)]
             if shared:

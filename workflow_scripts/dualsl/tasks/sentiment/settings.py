@@ -12,7 +12,7 @@ from dualsl.workflow.experiment import (
     ColumnNames,
     Corpus,
     Experiment,
-    Plus,
+    Joint,
     Source,
     SplitFiles,
     Stage,
@@ -50,15 +50,18 @@ class Classifier(Strict):
     state_dropout: Fraction = 0.0
 
 
-class Contrast(Plus):
+class Contrast(Joint):
     contrast: PositiveFloat = 0.5  # the weight of the generator's loss as a classifier
     sharpness: PositiveFloat = 2.0  # times its log-odds, over the root of the text's length
     control_steps: Annotated[float, Field(ge=1)] = 1.7  # for each of `plus`, to fill the same time
 
-    def objective(self, partner: bool) -> dict[str, Any]:
-        return {"partner": partner, "contrast": self.contrast, "sharpness": self.sharpness}
+    def objective(self, options: dict[str, Any]) -> dict[str, Any]:
+        weights = {"contrast": self.contrast, "sharpness": self.sharpness}
+        return options | weights if options["partner"] else options
 
-    def control_training(self) -> Training:
+    def training_for(self, options: dict[str, Any]) -> Training:
+        if options["partner"]:
+            return self.training
         own, factor = self.training, self.control_steps
         counts = {"max_steps": own.max_steps, "validations": own.validations}
         scaled = {name: math.ceil(factor * count) for name, count in counts.items() if count}

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dualsl.arms import Recipe
 from dualsl.duality import dual_inference
-from dualsl.tasks.inference import BaseInference, Recipe, Weights
+from dualsl.tasks.inference import BaseInference, Weights
 from dualsl.tasks.translation.bleu import bleu_statistics
 from dualsl.tasks.translation.evaluate import measure
 from dualsl.tasks.translation.models import Searched, Translation, Translator

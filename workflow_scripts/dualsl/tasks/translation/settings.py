@@ -21,7 +21,7 @@ from dualsl.workflow.experiment import (
     Corpus,
     Experiment,
     Further,
-    Plus,
+    Joint,
     Source,
     Stage,
     check_name,
@@ -133,18 +133,19 @@ class MinimumRisk(Further):
 
 
 class Unpaired(Further):
-    needs_marginals = True
+    needs_marginals = reads_unpaired = True
 
     beam: Annotated[int, Field(ge=2, le=20)] = 2
     fluency: Fraction = 0.005  # the language model's share of the reward
     policy_weight: NonNegativeFloat = 0.01  # of the first model's update, against the second's
 
 
-class Reranked(Plus):
+class Reranked(Joint):
     noise: Fraction = 0.1  # the share of source words that training replaces
     beam: Beam = 12
 
-    def objective(self, partner: bool) -> dict[str, Any]:
+    def objective(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Training never asks the partner, so one run serves `plus` and its control."""
         return {"noise": self.noise}
 
     def inference(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from dualsl.arms import ROLES
 from dualsl.files import read_lines
 from dualsl.reporting.comparisons import (
     Line,
@@ -12,9 +13,8 @@ from dualsl.reporting.comparisons import (
     printed,
     summary,
 )
-from dualsl.reporting.results import ARMS, Results
+from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Table
-from dualsl.workflow.runs import ROLES
 
 EXAMPLES = 2
 REPLACED = "bleu_unk_replaced"
@@ -134,7 +134,7 @@ def details(results: list[Results]) -> Table:
                 f"The paper's duality loss for {each.name} falls from {before} to {after}"
                 f" ({each.paper['data']})."
             )
-    header = ["Model", "Metric", *ARMS.values()]
+    header = ["Model", "Metric", *MAIN_ARMS.values()]
     title = "Further metrics on test data"
     return Table("translation_details", title, header, rows, notes)
 
