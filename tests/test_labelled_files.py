@@ -96,6 +96,9 @@ def test_bad_labels(tmp_path, train, test, message):
             ["a/1.txt", "b/1.docx"],
             "b: expected a folder for each class, with files that end in .txt",
         ),
+        (["train/a/1.txt", "train/b/1.txt", "pred/1.txt"], "classes are pred, train or a, b"),
+        ([f"{x}/{y}/1.txt" for x in ("uno", "dos") for y in "ab"], "classes are dos, uno or a, b"),
+        (["a/train/1.txt", "a/test/1.txt", "b/1.txt"], "classes are a, b or test, train"),
         (["1.txt"], "expected a folder for each class"),
     ],
 )
@@ -114,6 +117,32 @@ def test_copies_in_other_case_spacing_or_markup_stay_in_one_split(tmp_path):
     assert data.facts["counts"] == {"train": 320, "valid": 40, "test": 40}
     numbers = data.splits["train"].x.take(np.arange(320))[:, 2]
     assert set(numbers.unique(return_counts=True)[1].tolist()) == {4}
+
+
+def test_reposts_that_differ_only_in_a_rare_word_stay_in_one_split(tmp_path):
+    rows = [
+        (f"post {n} is at https://t.co/q{n}x{copy}", n % 2) for n in range(50) for copy in range(4)
+    ]
+    files = {"train": table(tmp_path, rows)}
+    splits = prepared_data(tmp_path / "out", "sentiment", files=files, min_count=2).splits
+    for name in ("valid", "test"):  # no number of theirs was trained on
+        assert splits[name].x.take(np.arange(len(splits[name])))[:, 1].tolist() == [UNK] * 16
+
+
+def test_labels_in_other_scripts_and_spellings(tmp_path):
+    labels = [
+        "好评",
+        "好评。",
+        "مثبت",
+        "مثبت\u200f",
+        "Kızgın",
+        "KIZGIN",
+        "Pozitif",
+        "POZITIF",
+        "POZİTİF",
+    ]
+    rows = [(f"a{n}", labels[n % 9]) for n in range(45)]
+    assert len(text_data(tmp_path, train=table(tmp_path, rows)).facts["classes"]) == 4
 
 
 def test_a_rare_class_is_in_each_split_or_is_named(tmp_path):
@@ -168,6 +197,9 @@ def test_hugging_faces_class_names_and_unlabelled_rows(tmp_path):
     assert list(caveats(data.facts))[-1] == "1 test rows have no label, and are left out."
     with pytest.raises(UserError, match=r"b\.parquet: no row has a label.*−1"):
         text_data(tmp_path, train=train, test=parquet(tmp_path / "b.parquet", [-1, -1]))
+    numbers = table(tmp_path, [(f"a{n}", n % 2) for n in range(20)])
+    data = text_data(tmp_path, "numbers", train=numbers, test=tmp_path / "a.parquet")
+    assert data.splits["test"].y.values.tolist() == [1]
     plain = text_data(tmp_path, "plain", train=parquet(train, [0, 1, -1] * 20, names=None))
     assert plain.facts["classes"] == ["-1", "0", "1"]
 
@@ -199,6 +231,7 @@ def test_letter_case_changes_no_token(tmp_path, spellings):
         ('<p class="a"><a href="b?c=1&d">the <b>ph</b>one</a></p>is<BR>bad', "the phone is bad"),
         ("<style>p {}</style><!-- a -->b<o:p></o:p>c<script>d()</script>", "b c"),
         ("rock&regular R&D &amp; &eacute;&#233; &regs;", "rock & regular r & d & éé & regs ;"),
+        ("x<a and z=3 then w>2", "x < a and z = 3 then w > 2"),
         ("a<b and c>d <user> <3 x<y", "a < b and c > d < user > < 3 x < y"),
         ("<script> never closed <!-- nor this", "never closed < ! - - nor this"),
     ],

@@ -81,6 +81,11 @@ def test_init_reports_what_it_found(projects):
         (["translation", "--train", "a.en", "absent.de"], "absent.de cannot be read"),
         (["translation", "--train", "a.en", "a.de"], r"a\.en has 2 lines but .*a\.de has 1"),
         (["translation", "--train", "a.en", "a.de", "--test", "a.de", "a.en"], "en file first"),
+        (
+            ["translation", "--train", "eng.dev", "deu.dev", "--test", "de.t", "en.t"],
+            "eng file first",
+        ),
+        (["translation", "--train", "a.en", "de.csv", "--languages", "en", "de"], "csv is a table"),
         (["text", "--train", "a.en", "a.de"], "--train takes 1 here"),
         (["text", "--train", "a.en"], "has no columns 'text' and 'label'"),
         (["images", "--train", "a.en"], "must be a folder"),
@@ -89,6 +94,7 @@ def test_init_reports_what_it_found(projects):
 def test_init_refuses_bad_data_and_leaves_nothing(in_tmp_path, options, message):
     Path("a.en").write_text("a\nb\n")
     Path("a.de").write_text("a\n")
+    Path("de.csv").write_text("a\nb\n")
     with pytest.raises(SystemExit, match=message):
         command("init", "new", "--task", *options)
     assert not Path("new").exists()

@@ -77,6 +77,23 @@ def test_deep_images_share_the_training_sets_range(tmp_path, kind):
     assert found[0] == found[1]
 
 
+def test_one_hot_pixel_does_not_flatten_the_others(tmp_path):
+    train = save_classes(
+        tmp_path / "a", lambda path, v: tifffile.imwrite(f"{path}.tif", np.uint16(v))
+    )
+    tifffile.imwrite(train / "dark/hot.tif", np.uint16(np.eye(1, 64).reshape(8, 8) * 65535))
+    assert images(tmp_path / "out", train=train).facts["range"] == [0, 255]
+
+
+@pytest.mark.parametrize("kind", [np.uint16, np.float64])
+def test_a_stack_is_not_cut_to_its_first_plane(tmp_path, kind):
+    def save(path, values):
+        tifffile.imwrite(f"{path}.tif", kind([values, values]))
+
+    with pytest.raises(UserError, match=r"0\.tif is a stack"):
+        images(tmp_path / "out", train=save_classes(tmp_path / "a", save))
+
+
 def test_deep_values_without_a_known_white_are_refused(tmp_path):
     test = save_classes(tmp_path / "b", DEEP["float"], 1)
     with pytest.raises(UserError, match=r"0\.tif: its values run from -200 .* 8 bits"):
@@ -89,7 +106,8 @@ def test_deep_values_without_a_known_white_are_refused(tmp_path):
         ("train", "val"),
         ("Training", "Validation", "Testing"),
         ("train2017", "dev", "test_set"),
-        ("seg_train", "eval", "seg_test"),
+        ("seg_train/seg_train", "eval", "seg_test/seg_test"),
+        ("data/trainval", "data/dev", "data/test"),
     ],
 )
 def test_folders_of_splits_are_taken_as_the_splits(tmp_path, names):

@@ -40,6 +40,8 @@ def saved(separator, header=("en", "de"), rows=ROWS, **options):
         ("t.csv", CLEAN),
         ("t.CSV", "\ufeff" + CLEAN.replace("\n", "\r\n").rstrip()),
         ("t.csv", saved(";")),
+        ("t.csv", saved(",", ("en", "de", "Notes\n(optional)"), [(*row, "") for row in ROWS])),
+        ("t.csv", saved(",", ("source", "en", "target"), [("http://a.b", *row) for row in ROWS])),
         ("t.csv", CLEAN.replace("\n", "\r")),
         ("t.csv", 'en, de\n"Hello, you", "Hallo; du"\n"He said ""no""", NA\nnull, Grüße'),
         ("t.csv", saved(",", ("English", "German"))),
@@ -71,6 +73,11 @@ def test_as_people_save_them(tmp_path, name, text):
 
 def test_a_quoted_tab_stays_in_its_cell(tmp_path):
     assert read(tmp_path, 'en\tde\n"a\tb"\tc', "t.tsv") == [("a\tb", "c")]
+
+
+def test_quotes_around_every_cell_are_not_text(tmp_path):
+    rows = [("Yes.", "Ja."), *ROWS]
+    assert read(tmp_path, saved("\t", rows[0], ROWS, quoting=csv.QUOTE_ALL), "t.tsv") == rows
 
 
 def test_bare_quotes_in_tab_separated_text_are_text(tmp_path):
@@ -130,6 +137,25 @@ def test_the_strongest_names_win(tmp_path, header, languages, expected):
     assert read(tmp_path, f"{header}\na,b,c", languages=languages) == [expected]
 
 
+def test_codes_regions_and_nested_fields_do_not_mislead(tmp_path):
+    assert read(tmp_path, "id,en,ind\ndoc_8a,a,b", languages=["en", "id"]) == [("a", "b")]
+    assert read(tmp_path, "zh_TW,zh_CN\na,b", languages=["zh-CN", "zh-TW"]) == [("b", "a")]
+    with pytest.raises(UserError, match="no columns 'en' and 'pt-br'"):
+        read(tmp_path, "en,pt_PT\na,b", languages=["en", "pt-BR"])
+    rows = [{"text": "a", "user": {"label": "b"}}, {"Text": "c", "sentiment": "d"}]
+    text = "\n".join(map(json.dumps, rows))
+    assert read(tmp_path, text, "t.jsonl", languages=[]) == [("a", ""), ("c", "d")]
+
+
+def test_a_merged_label_stands_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("text", "label"), ("a", "pos"), ("b", None), ("c", None)]:
+        book.active.append(row)
+    book.active.merge_cells("B2:B3")
+    book.save(tmp_path / "a.xlsx")
+    assert read_path(tmp_path / "a.xlsx", languages=[]) == [("a", "pos"), ("b", "pos"), ("c", "")]
+
+
 def test_equally_likely_columns_are_offered(tmp_path):
     with pytest.raises(UserError, match=r"--columns.*'review' 'sentiment'.*'review' 'category'"):
         read(tmp_path, "review,sentiment,category\na,b,c", languages=[])
@@ -187,7 +213,7 @@ def test_numbers_and_nulls(tmp_path):
         ("t.csv", "", "no rows"),
         ("t.json", '[{"en": "a", "de": "b"}', "not a list of JSON objects"),
         ("t.jsonl", '{"en": "a", "de": "b"}\n[1]', "line 2: not a JSON object"),
-        ("t.jsonl", '{"en": "a", "de": "b"}\n{"en": "a"}', "row 2, has no columns"),
+        ("t.jsonl", '{"en": "a", "de": "b"}\n{"fr": "a"}', "row 2, has no columns"),
         ("t.jsonl", '{"en": ["a"], "de": "b"}', "row 1: a list where text"),
         ("t.jsonl", '{"en": "\\ud83d", "de": "b"}', "half of an escaped character"),
         ("t.parquet", CLEAN, "cannot be read as Parquet"),

@@ -38,6 +38,8 @@ def test_chinese_is_segmented_into_words_and_joined_without_spaces():
 
 def test_other_scripts_without_spaces_go_by_character():
     assert Words("ja").split("猫です。OK") == ["猫", "で", "す", "。", "OK"]
+    assert Words("my").split("ကျောင်း") == tokenise("ကျောင်း") == ["ကျော", "င်း"]
+    assert Words("km").split("ភា\u200bសា\u200f") == ["ភា", "សា"]
     assert Words("src").split("ที่นี่") == ["ที่", "นี่"]
 
 
@@ -62,6 +64,7 @@ def test_cuts_fall_between_grapheme_clusters_and_lose_nothing(text):
 
 def test_an_apostrophe_stays_inside_a_word_unless_moses_has_rules_for_it():
     assert Words("uk").split("'м'яч'") == ["'", "м'яч", "'"]
+    assert Words("uz").split("O‘zbekiston") == ["O‘zbekiston"] and len(tokenise("bo‘yicha")) == 1
     assert Words("tr").split("İzmir’de.") == ["İzmir’de", "."]
 
 

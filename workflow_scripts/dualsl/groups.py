@@ -2,6 +2,7 @@
 chain, and each is in one split. Every choice goes by content, never by place in a file.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -14,6 +15,7 @@ from dualsl.text.scripts import pattern
 BLANK = 0  # the digest of no text
 SPACES_AND_CONTROLS = bytes(range(33))
 INVISIBLE = pattern(r"[\s\p{Default_Ignorable_Code_Point}]+")
+SELECTORS = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f\U000e0100-\U000e01ef]")  # yet "printable"
 
 
 def digest_text(text: str) -> int:
@@ -23,7 +25,7 @@ def digest_text(text: str) -> int:
     else:
         text = unicodedata.normalize("NFKC", text).casefold()
         text = text.replace("ı", "i").replace("i\u0307", "i").replace("’", "'")
-        if not text.isprintable() or "\ufe0f" in text:
+        if not text.isprintable() or SELECTORS.search(text):
             text = INVISIBLE.sub("", text)
     content = text.encode().translate(None, SPACES_AND_CONTROLS)
     return xxh3_64_intdigest(content) if content else BLANK

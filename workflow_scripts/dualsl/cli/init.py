@@ -15,7 +15,7 @@ import yaml
 from dualsl.cli import sizing
 from dualsl.errors import UserError
 from dualsl.files import read_json
-from dualsl.readers.opening import ending
+from dualsl.readers.opening import compression
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.steps.findings import describe, preview
 from dualsl.tasks.translation.corpus import Corpus
@@ -110,20 +110,25 @@ def seen_from(folder: Path, path: Path) -> str:
 
 
 def find_languages(arguments: Namespace) -> list[str]:
-    def endings(paths: list[Path] | None) -> list[str]:
-        return [ending(path).removeprefix(".") for path in paths or []]
-
-    found = endings(arguments.train) if arguments.train[1:] else arguments.columns or []
+    found = differing_parts(arguments.train) if arguments.train[1:] else arguments.columns or []
     languages = [code.lower() for code in arguments.languages or found]
     known = all(is_language(name) and name not in NOT_LANGUAGES for name in languages)
     if len(set(languages)) != 2 or not (arguments.languages or known):
         raise UserError("name the two languages, such as `--languages en de`.")
     wanted = list(map(language_of, languages))
     for split in ("train", "valid", "test", "unpaired"):
-        given = endings(getattr(arguments, split))
+        given = differing_parts(getattr(arguments, split) or [])
         if given == languages[::-1] or list(map(language_of, given)) == wanted[::-1] != wanted:
             raise UserError(f"--{split}: give the {languages[0]} file first, then {languages[1]}.")
     return languages
+
+
+def differing_parts(paths: list[Path]) -> list[str]:
+    """The last in which two files' names differ: of `train.en.gz`, or of `eng_Latn.dev`."""
+    names = (
+        reversed(path.name.lower().removesuffix(compression(path)).split(".")) for path in paths
+    )
+    return next((list(parts) for parts in zip(*names, strict=False) if len(set(parts)) > 1), [])
 
 
 def plan_for(machine: sizing.Machine, block: dict[str, Any]) -> tuple[Plan, Spec]:

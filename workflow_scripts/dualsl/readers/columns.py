@@ -14,6 +14,7 @@ HEADER_WITHIN = 20  # rows that are not blank
 HEAD_ROWS = 50  # whose content helps to choose among columns
 NAME = re.compile(r"\s*(\S+\s+){0,3}\S*[^\s.!?。！？]\s*")  # what a header's cell may look like
 NUMBER = re.compile(r"\s*[-+−]?[\d.,]*\d(e[-+]?\d+)?\s*", re.IGNORECASE)
+IDENTIFIER = re.compile(r"(?=.*\d)[!-~]+|https?://\S+")
 HINT = "Name the two to read with --columns (data.columns); without a header, give 1 2."
 
 # The names that each column may have, in ranks from the strongest evidence to the weakest.
@@ -40,9 +41,18 @@ class Candidate(NamedTuple):
     parent: str  # `translation`, for `translation.en`
 
 
+def spellings_of(tag: str) -> list[str]:
+    return [tag.casefold(), *(re.sub("[-_]", mark, tag.casefold()) for mark in "-_")]
+
+
 def are_numbers(cells: Iterable[Any]) -> bool:
     """Whether there is nothing else, blanks apart."""
     return all(cell in (None, "") or NUMBER.fullmatch(str(cell)) for cell in cells)
+
+
+def are_identifiers(cells: Iterable[Any]) -> bool:
+    """Numbers, codes such as `doc_86a`, or links."""
+    return all(cell in (None, "") or IDENTIFIER.fullmatch(str(cell).strip()) for cell in cells)
 
 
 @dataclass
@@ -62,7 +72,7 @@ class Columns:
         if self.chosen and not self.positions:
             return [[single_spaced(self.chosen[side]).casefold()]]
         if self.languages:
-            return [[self.languages[side].casefold()], *(SOURCE_NAMES, TARGET_NAMES)[side]]
+            return [spellings_of(self.languages[side]), *(SOURCE_NAMES, TARGET_NAMES)[side]]
         return (TEXT_NAMES, LABEL_NAMES)[side]
 
     def candidates(self, header: Sequence[str], side: int) -> list[Candidate]:
@@ -80,6 +90,8 @@ class Columns:
         """As `eng` and `English` do for `en`."""
         if not self.languages or (self.chosen and not self.positions) or " " in name:
             return False
+        if re.search("[-_]", name) and re.search("[-_]", self.languages[side]):
+            return False  # `pt_PT` is not `pt-BR`
         return language_of(name) == language_of(self.languages[side])
 
     def pairs(self, header: Sequence[str]) -> list[tuple[Candidate, Candidate]]:
@@ -97,13 +109,17 @@ class Columns:
         def doubt(pair: tuple[Candidate, Candidate]) -> tuple[int, ...]:
             x, y = pair
             texts = pair if self.languages else [x]
-            numeric = sum(
-                are_numbers(row[text.place] for row in rows if text.place < len(row))
+            not_text = sum(
+                are_identifiers(row[text.place] for row in rows if text.place < len(row))
                 for text in texts
             )
             # `source` belongs with `target`, and `translation.en` with `translation.id`.
             mismatched = bool(self.languages) and (x.rank, x.parent) != (y.rank, y.parent)
-            return numeric, mismatched, x.rank + y.rank, bool(x.parent) + bool(y.parent)
+            rank, nested = x.rank + y.rank, bool(x.parent) + bool(y.parent)
+            # `user.label` is about the user, but nesting is the usual form of a translation.
+            return (
+                (not_text, mismatched, rank, nested) if self.languages else (not_text, nested, rank)
+            )
 
         least = min(map(doubt, pairs))
         best = [[x.place, y.place] for x, y in pairs if doubt((x, y)) == least]

@@ -1,7 +1,7 @@
 """A folder for each class, perhaps inside a folder for each split."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,11 +10,13 @@ from dualsl.files import files_under
 from dualsl.readers.lines import single_spaced
 
 SPLIT_WORDS = {
-    **dict.fromkeys(["train", "training", "trn"], "train"),
+    **dict.fromkeys(["train", "training", "trainval", "trn"], "train"),
     **dict.fromkeys(["val", "valid", "validation", "validate", "dev", "development"], "valid"),
     **dict.fromkeys(["eval", "evaluation", "test", "testing", "tests", "tst", "holdout"], "test"),
 }
 UNLABELLED = ("unsup", "unlabeled", "unlabelled")  # folders that are no class
+
+Files = list[tuple[Path, tuple[str, ...]]]  # each with the parts that lead to it from some folder
 
 
 class Listing(NamedTuple):
@@ -30,8 +32,10 @@ def list_splits(given: Mapping[str, Path], endings: Sequence[str]) -> dict[str, 
             raise UserError(f"{path} must be a folder that holds a folder for each class.")
         depth = len(path.parts)
         files = [(file, file.parts[depth:]) for file in files_under(path)]
-        wanted = [(file, parts) for file, parts in files if file.suffix.lower() in endings]
-        if not (inner := split_folders(path, [parts for _, parts in wanted])):
+        path, files = unwrapped(path, files, endings)
+        wanted = [parts for file, parts in files if file.suffix.lower() in endings]
+        if not (inner := split_folders(path, wanted)):
+            refuse_ambiguous(path, wanted)
             found = {name: class_files(path, files, endings)}
         elif name not in inner:
             raise UserError(f"{path} holds splits, not classes. Name the folder of one split.")
@@ -48,6 +52,36 @@ def list_splits(given: Mapping[str, Path], endings: Sequence[str]) -> dict[str, 
         others = len(files) - sum(map(len, found.values()))
         listings |= {split: Listing(own, others * (split == name)) for split, own in found.items()}
     return listings
+
+
+def unwrapped(path: Path, files: Files, endings: Sequence[str]) -> tuple[Path, Files]:
+    """Past a folder that only wraps the others, as unpacking an archive leaves one."""
+    wanted = [parts for file, parts in files if file.suffix.lower() in endings]
+    if len({parts[0] for parts in wanted}) != 1 or not all(parts[2:] for parts in wanted):
+        return path, files
+    inner = [(file, parts[1:]) for file, parts in files if parts[0] == wanted[0][0]]
+    return unwrapped(path / wanted[0][0], inner, endings)
+
+
+def refuse_ambiguous(path: Path, files: list[tuple[str, ...]]) -> None:
+    """Where what would be taken for classes may be splits, or may hold splits or masks."""
+    inner: dict[str, set[str]] = {parts[0]: set() for parts in files if parts[1:]}
+    for parts in files:
+        if parts[2:]:
+            inner[parts[0]].add(parts[1])
+    for folder, names in sorted(inner.items()):
+        alike = len(inner) <= 3 and all(others == names for others in inner.values())
+        not_examples = any(name.lower() in (*SPLIT_WORDS, "mask", "masks") for name in names)
+        if len(names) > 1 and (alike or not_examples or split_named(folder) == "train"):
+            raise UserError(
+                f"{path}: it is not clear whether the classes are {listed(inner)} or"
+                f" {listed(names)}. Name a folder for each split with --train, --valid and --test,"
+                " in which each class has a folder that holds its examples directly."
+            )
+
+
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)[:5])
 
 
 def split_named(folder: str) -> str | None:
@@ -77,10 +111,8 @@ def split_folders(path: Path, files: list[tuple[str, ...]]) -> dict[str, str]:
     return dict(zip(splits, with_classes, strict=True))
 
 
-def class_files(
-    path: Path, files: list[tuple[Path, tuple[str, ...]]], endings: Sequence[str]
-) -> list[tuple[Path, str]]:
-    """`files` are all those under `path`, each with the parts that lead to it from there."""
+def class_files(path: Path, files: Files, endings: Sequence[str]) -> list[tuple[Path, str]]:
+    path, files = unwrapped(path, files, endings)
     inside = [
         (file, parts[0])
         for file, parts in files

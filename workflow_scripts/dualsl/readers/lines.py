@@ -82,7 +82,8 @@ def not_utf8(place: str, text: str) -> UserError:
     if text.startswith(("PK\3\4", decode(b"\xd0\xcf\x11\xe0"))):
         return UserError(
             f"{place}: not text, but a workbook, a document or an archive. A workbook is read if it"
-            " is given as the one table, with its own ending, such as .xlsx."
+            " is given as the one table, with its own ending, such as .xlsx. Of an archive,"
+            " name the file inside: data.zip/train.csv."
         )
     if "\0" in text:
         cause = "It holds NUL bytes, as UTF-16 does (Excel's 'Unicode Text')"

@@ -17,9 +17,13 @@ DECOMPRESSORS: dict[str, Callable] = {".gz": gzip.open, ".bz2": bz2.open, ".xz":
 DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 
+def compression(path: Path) -> str:
+    return path.suffix.lower() if path.suffix.lower() in DECOMPRESSORS else ""
+
+
 def ending(path: Path) -> str:
     """In lower case, past any for compression: `train.EN.gz` → `.en`."""
-    plain = path.with_suffix("") if path.suffix.lower() in DECOMPRESSORS else path
+    plain = path.with_suffix("") if compression(path) else path
     return plain.suffix.lower()
 
 

@@ -16,6 +16,7 @@ ENDINGS = (
     ".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".ppm", ".pgm",
 )  # fmt: skip
 MAX_PIXELS = 80_000_000
+BULK = [0.002, 0.998]  # the quantiles of deep values, outside which they may be outliers
 
 
 class Deep(NamedTuple):
@@ -43,17 +44,29 @@ def too_large(path: Path) -> UserError:
     return UserError(f"{path} is larger than the limit of {MAX_PIXELS:,} pixels.")
 
 
+def several_planes(path: Path) -> UserError:
+    return UserError(
+        f"{path} is a stack, or has channels other than grey or RGB. Save one plane, or RGB."
+    )
+
+
 def longer_side(path: Path) -> int:
     """From the header alone."""
     with decoding(path):
         try:
             with Image.open(path, formats=FORMATS) as picture:
                 width, height = picture.size
+                if picture.format == "TIFF" and getattr(picture, "is_animated", False):
+                    picture.seek(1)
+                    if picture.size == (width, height):  # and not a preview
+                        raise several_planes(path)
         except UnidentifiedImageError:
             import tifffile
 
             with tifffile.TiffFile(path) as tiff:
                 width, height = tiff.pages.first.imagewidth, tiff.pages.first.imagelength
+                if len(tiff.series[0].pages) > 1:
+                    raise several_planes(path) from None
     if width * height > MAX_PIXELS:
         raise too_large(path)
     return int(max(width, height))
@@ -88,8 +101,8 @@ def read_deep_values(path: Path, is_png: bool) -> np.ndarray:
     else:
         with tifffile.TiffFile(path) as tiff:
             page = tiff.pages.first
-            if page.samplesperpixel > 4:
-                raise UserError(f"{path} has {page.samplesperpixel} channels. Keep one or three.")
+            if page.samplesperpixel not in (1, 3, 4):
+                raise several_planes(path)
             values = page.asarray()
             values = (
                 np.moveaxis(values, page.axes.index("S"), 0) if "S" in page.axes else values[None]
@@ -130,6 +143,9 @@ def shared_range(pictures: Sequence[np.ndarray | Deep]) -> list[float] | None:
     if not (deep := [picture for picture in pictures if isinstance(picture, Deep)]):
         return None
     low, high = min(picture.low for picture in deep), max(picture.high for picture in deep)
+    bulk = np.quantile(np.concatenate([picture.values.ravel() for picture in deep]), BULK).tolist()
+    if 0 < bulk[1] - bulk[0] < (high - low) / 8:  # a hot pixel or a no-data mark would flatten all
+        return list(bulk)
     white = max(picture.white for picture in deep)
     # Where they use their type's own range, they stay comparable with 8-bit images.
     if low >= 0 and white / 2 < high <= white:

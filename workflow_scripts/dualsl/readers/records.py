@@ -87,7 +87,8 @@ def flatten(record: dict) -> dict[Keys, Any]:
 
 def choose_keys(path: Path, head: list[dict], columns: Columns) -> list[Keys]:
     records = list(map(flatten, head))
-    if not (keys := next((list(record) for record in records if any(record.values())), [])):
+    spellings = {".".join(own).casefold(): own for record in reversed(records) for own in record}
+    if not (keys := [own for own in dict.fromkeys(chain(*records)) if own in spellings.values()]):
         return []
     rows = [[record.get(own) for own in keys] for record in records]
     return [keys[place] for place in columns.choose(str(path), list(map(".".join, keys)), rows)]
@@ -96,10 +97,12 @@ def choose_keys(path: Path, head: list[dict], columns: Columns) -> list[Keys]:
 def cells(path: Path, records: Records, keys: list[Keys]) -> Iterator[Row]:
     for number, record in records if keys else ():
         try:
-            first, second = (reduce(dict.__getitem__, own, record) for own in keys)
-        except (KeyError, TypeError):
-            if any(value is not None for value in record.values()):
-                wanted = " and ".join(repr(".".join(own)) for own in keys)
+            pair: list[Any] = [reduce(dict.__getitem__, own, record) for own in keys]
+        except (KeyError, TypeError):  # some writers leave out what is blank
+            loose = {".".join(own).casefold(): value for own, value in flatten(record).items()}
+            names = [".".join(own).casefold() for own in keys]
+            if loose.keys().isdisjoint(names) and any(loose.values()):
+                wanted = " and ".join(map(repr, names))
                 raise UserError(f"{path}, row {number}, has no columns {wanted}.") from None
-        else:
-            yield number, first, second
+            pair = list(map(loose.get, names))
+        yield number, pair[0], pair[1]

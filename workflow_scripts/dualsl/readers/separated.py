@@ -17,10 +17,14 @@ from dualsl.readers.lines import raw_lines
 SEPARATORS = "\t,;|"
 BLANK = SEPARATORS + " \r\n"
 MAX_ROW_BYTES = 1_000_000
+LINES_A_CELL = 10  # of a header
+OPENS_CELL = re.compile('(^|[,;|])"')
+ALL_QUOTED = re.compile(r'".*"\t".*"')
 
 
 def read_separated(path: Path, columns: Columns) -> Selection:
-    numbered = enumerate(raw_lines(path, MAX_ROW_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+    numbered = whole_records(enumerate(raw_lines(path, MAX_ROW_BYTES)))
     head = dict(islice(((n, line) for n, line in numbered if line.strip(BLANK)), HEAD_ROWS))
     if not head:
         return Selection([], iter([]))
@@ -37,8 +41,19 @@ def read_separated(path: Path, columns: Columns) -> Selection:
     return Selection(layout.names, separated_rows(path, layout))
 
 
+def whole_records(lines: Iterator[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """A line of CSV whose quoted cell goes on is joined with the next, and takes its number."""
+    for number, line in lines:
+        if "\t" not in line and OPENS_CELL.search(line):
+            for _ in range(LINES_A_CELL):
+                if line.count('"') % 2 == 0 or not (following := next(lines, None)):
+                    break
+                number, line = following[0], line + following[1]
+        yield number, line
+
+
 def rough_cells(line: str, separator: str) -> list[str]:
-    """Of one line alone, which is enough to find the header."""
+    """Enough to find the header."""
     line = " ".join(line.splitlines())[: csv.field_size_limit()]
     if separator == "\t":
         return [cell.strip('"') for cell in line.split("\t")]
@@ -86,12 +101,16 @@ def quotes_cells(path: Path, layout: Layout) -> bool:
     """
     lines = islice(raw_lines(path, MAX_ROW_BYTES), max(0, layout.start - 1), None)
     header = next(lines)
-    always = layout.start > 0 and header.startswith('"')
-    cell = (
-        '(?:[^"\t\n]*+|"'
-        + ("" if always else '(?=[^",\t\n]*+(?:[,\t\n]|""))')
-        + '(?:[^"]++|"")*+")'
-    )
+    if layout.start and header.startswith('"'):
+        return True
+    first = list(islice(raw_lines(path, MAX_ROW_BYTES), HEAD_ROWS))
+    if (
+        not layout.start
+        and first[2:]
+        and all(ALL_QUOTED.fullmatch(line.rstrip()) for line in first)
+    ):
+        return True
+    cell = '(?:[^"\t\n]*+|"(?=[^",\t\n]*+(?:[,\t\n]|""))(?:[^"]++|"")*+")'
     record = re.compile(f"{cell}(?:\t{cell})*")
     for line in chain([header], lines):
         if '"' in line:

@@ -2,6 +2,7 @@
 
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from dualsl.errors import UserError, unknown
 from dualsl.readers.columns import HEAD_ROWS, Columns, Grid, Selection, find_header, find_layout
@@ -19,7 +20,7 @@ def read_workbook(path: Path, columns: Columns) -> Selection:
     sheets = read_sheets(path.parent, path.name) if names_sheet(path) else read_sheets(path)
     heads = {name: head for name, rows in sheets.items() if (head := first_rows(rows))}
     fitting = [name for name, head in heads.items() if find_header({"\t": head}, columns)]
-    if not (names := fitting or list(heads)):
+    if not (names := fitting if fitting and not columns.positions else list(heads)):
         return Selection([], iter([]))
     if names[1:]:
         raise UserError(
@@ -48,14 +49,23 @@ def read_sheets(path: Path, wanted: str | None = None) -> dict[str, list[list]]:
             for sheet in book.sheets_metadata
             if (sheet.typ, sheet.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
         ]
+        merged = ending(path) != ".ods"  # for which the library has no merged cells
+        names = [wanted] if wanted else visible
         return {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            for name in ([wanted] if wanted else visible)
+            name: cells_of(book.get_sheet_by_name(name, load_merged_cells=merged), merged)
+            for name in names
         }
     except CalamineError as error:
         raise UserError(f"{path} cannot be read as a workbook: {error}.") from None
+
+
+def cells_of(sheet: Any, merged: bool) -> list[list]:
+    """A cell that is merged down a column, as a label may be, stands for each of its rows."""
+    rows: list[list] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in (merged and sheet.merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
 
 
 def first_rows(rows: list[list]) -> Grid:

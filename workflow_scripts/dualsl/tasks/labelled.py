@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,17 +14,21 @@ from dualsl import groups, overlap
 from dualsl.errors import UserError, unknown
 from dualsl.prepared import SPLITS, start_facts
 from dualsl.readers.lines import single_spaced
-from dualsl.text.casing import fold, is_turkic
+from dualsl.text.casing import fold
+from dualsl.text.scripts import pattern
 
 MAX_CLASSES = 1000
 MAX_LABEL_LENGTH = 100
+INVISIBLE = pattern(r"\p{Default_Ignorable_Code_Point}")
+FULL_STOP = re.compile("[.。।۔]$")
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?")
 ZERO_FRACTION = re.compile(r"(?<=\d)(\.0+|,00?)$")  # `1.0` or `1,0`, but not `1,000`
 
 
-def value_of(label: str, turkic: bool) -> str:
+def value_of(label: str) -> str:
     """The same for labels that differ only in case, width, a final full stop or a number's form."""
-    text = fold(single_spaced(unicodedata.normalize("NFKC", label)), turkic).removesuffix(".")
+    text = single_spaced(INVISIBLE.sub("", unicodedata.normalize("NFKC", label)))
+    text = FULL_STOP.sub("", fold(text, turkic=False).replace("ı", "i"))  # `I` may be either
     if NUMBER.fullmatch(number := ZERO_FRACTION.sub("", text).replace("−", "-")):
         return f"{Decimal(number).normalize() + 0:f}"
     return text
@@ -33,18 +37,16 @@ def value_of(label: str, turkic: bool) -> str:
 class Classes:
     def __init__(self, names: Iterable[str]) -> None:
         self.names = list(names)
-        self.turkic = is_turkic(self.names)
         numbered = list(enumerate(self.names))
-        self.numbers = {value_of(name, self.turkic): number for number, name in numbered}
+        self.numbers = {value_of(name): number for number, name in numbered}
         self.numbers |= {name: number for number, name in numbered}
 
     @classmethod
     def found_in(cls, labels: Iterable[str], place: Path, settings: dict) -> "Classes":
         """Each is named by its commonest spelling, or as a `start` model names it."""
         counts = Counter(labels)
-        turkic = is_turkic(counts)
         commonest_last = sorted(counts, key=lambda label: (counts[label], label))
-        names = {value_of(label, turkic): label for label in commonest_last}
+        names = {value_of(label): label for label in commonest_last}
         hint = "Check that the labels are where they are looked for (--columns TEXT LABEL)."
         if not 2 <= len(names) <= MAX_CLASSES:
             raise UserError(
@@ -58,13 +60,13 @@ class Classes:
                 f" the limit of {MAX_LABEL_LENGTH} characters. {hint}"
             )
         theirs = start_facts(settings).get("classes", [])
-        if {value_of(name, turkic) for name in theirs} == names.keys():
+        if {value_of(name) for name in theirs} == names.keys():
             return cls(theirs)
         return cls(whole_number(names[value]) for value in sorted(names))
 
     def number(self, label: str) -> int:
         number = self.numbers.get(label)
-        if number is None and (number := self.numbers.get(value_of(label, self.turkic))) is None:
+        if number is None and (number := self.numbers.get(value_of(label))) is None:
             raise UserError(unknown("class", label, self.names))
         return number
 
@@ -93,13 +95,20 @@ def number_labels(labels: Sequence[str], classes: Classes, place: Path) -> np.nd
 
 
 def arrange(
-    given: Mapping[str, Examples], classes: Classes, held_out: int, place: Path
+    given: Mapping[str, Examples],
+    classes: Classes,
+    held_out: int,
+    place: Path,
+    likeness: Callable[[Examples], np.ndarray] = lambda examples: examples.digests,
 ) -> tuple[dict[str, Examples], dict[str, Any]]:
-    """All three splits, and the facts of them. Training data is shuffled, by its content."""
+    """All three splits, and the facts of them. Training data is shuffled, by its content.
+
+    `likeness` gives the training examples the digests by which they are grouped.
+    """
     whole = given["train"].select(np.lexsort((given["train"].labels, given["train"].digests)))
     splits = {**given, "train": whole}
     if missing := [name for name in SPLITS if name not in given]:
-        own_groups = groups.find_groups(whole.digests[:, None])
+        own_groups = groups.find_groups(likeness(whole)[:, None])
         drawn = groups.draw_splits(own_groups, whole.labels, missing, held_out)
         splits |= {name: whole.select(rows) for name, rows in drawn.items()}
         if not all(map(len, drawn.values())) or absent_classes(splits["train"], classes):

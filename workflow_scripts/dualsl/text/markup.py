@@ -10,7 +10,7 @@ from lxml.html import defs
 # Where none of these follows, `<` is text: a comment, a tag of HTML's or with an attribute's value.
 STRAY_BRACKET = re.compile(
     rf"<(?!!--|!doctype|/?(?:{'|'.join(sorted(defs.tags))}|main|\w+[:-]\w+)\s*/?>"
-    r"|[a-z][\w:-]*+\s[^<>=]*+=[^<>]*+>)",
+    r"""|[a-z][\w:-]*+\s(?:\s*+[\w:-]++=|[^<>=]*+=\s*["'])[^<>]*+>)""",
     re.IGNORECASE,
 )
 # Browsers read `&reg` in `rock&regular`. Here an entity needs its semicolon.

@@ -18,6 +18,14 @@ CONNECTOR = (
 )
 WORD = rf"{LETTER}(?:{LETTER}|{ATTACHED}|{CONNECTOR}+(?={LETTER}))*"
 
+# A character as readers see it. Unicode's clusters leave out some of Burmese's vowel signs.
+CHARACTER = r"\X\p{M}*"
+# Marks of direction and the like, which no reader sees.
+UNSEEN = dict.fromkeys(
+    [0x61C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A), 0xFEFF], ""
+)
+UNSEEN[0x200B] = " "  # a space without width
+
 
 def pattern(text: str) -> regex.Pattern:
     return regex.compile(text, regex.V1)

@@ -9,7 +9,15 @@ from itertools import islice
 from typing import Any
 
 from dualsl.text.language_tags import language_of
-from dualsl.text.scripts import LETTER, UNSPACED, UNSPACED_CHARACTER, WORD, pattern
+from dualsl.text.scripts import (
+    CHARACTER,
+    LETTER,
+    UNSEEN,
+    UNSPACED,
+    UNSPACED_CHARACTER,
+    WORD,
+    pattern,
+)
 
 REMEMBERED = 2**19  # spellings
 # Western letters and punctuation, which Moses never cuts wrongly.
@@ -22,7 +30,7 @@ PLAIN_CHINESE = re.compile(
 SPLIT_AT_APOSTROPHES = ("en", "fr", "it", "de")
 LETTER_WITHOUT_CASE, SYMBOL = "א", "§"
 SPACE_IN_UNSPACED = pattern(f"(?<={UNSPACED}) | (?={UNSPACED})")
-CONTROLS = dict.fromkeys(range(32), "")  # which Moses drops
+NO_TEXT = dict.fromkeys(range(32), "") | UNSEEN  # Moses drops control characters too
 
 Splitter = Callable[[str], list[str]]
 
@@ -53,16 +61,16 @@ class Words:
         """Finds the words, and each other grapheme cluster, such as an emoji of several parts."""
         word = WORD
         if self.language not in SPLIT_AT_APOSTROPHES:
-            word = f"{WORD}(?:['’](?={LETTER}){WORD})*"
-        return pattern(rf"(?P<word>(?!\d\ufe0f?\u20e3){word})| |\X")
+            word = f"{WORD}(?:['’‘](?={LETTER}){WORD})*"
+        return pattern(rf"(?P<word>(?!\d\ufe0f?\u20e3){word})| |{CHARACTER}")
 
     def split(self, line: str) -> list[str]:
         """Moses is slow, so it is asked about each spelling once, with the context that matters."""
         spellings = line.split()
+        if not line.isprintable():
+            spellings = " ".join(spellings).translate(NO_TEXT).split()
         if self.language == "zh":
             return self.split_chinese(" ".join(spellings))
-        if not line.isprintable():
-            spellings = " ".join(spellings).translate(CONTROLS).split()
         if "'" in line and "' '" in (line := " ".join(spellings)):  # its rules reach across these
             return self.moses(line)
         words: list[str] = []
@@ -100,7 +108,7 @@ class Words:
         return list(self.tokenizer.tokenize(text, escape=False))
 
     def moses(self, text: str) -> list[str]:
-        apostrophes = self.language not in SPLIT_AT_APOSTROPHES and ("'" in text or "’" in text)
+        apostrophes = self.language not in SPLIT_AT_APOSTROPHES and any(map(text.count, "'’‘"))
         if WESTERN.fullmatch(text) and not apostrophes:
             return self.tokenize(text)
         return self.split_disguised(text, self.tokenize, self.for_moses)

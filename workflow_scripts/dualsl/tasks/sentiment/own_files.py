@@ -41,7 +41,12 @@ def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows]
                 refuse_header(path, given[name], table.names)
             # A test set's numbers mean what the training set's do, unless they are its names.
             inherited = [] if are_numbers(class_names) else class_names
-            given[name] = named(path, without_gaps(given[name]), table.class_names or inherited)
+            rows = without_gaps(given[name])
+            if name != "train" and not class_names and are_numbers(y for _, y in given["train"]):
+                withheld = UNLABELLED if table.class_names else ""  # numbers, as in training
+                given[name] = [(text, "" if label == withheld else label) for text, label in rows]
+            else:
+                given[name] = named(path, rows, table.class_names or inherited)
 
     facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
     for name, rows in given.items():
@@ -79,7 +84,7 @@ def named(path: Path, rows: Rows, class_names: Sequence[str]) -> Rows:
     if not class_names:
         return rows
     names = {str(number): name for number, name in enumerate(class_names)} | {UNLABELLED: ""}
-    labels = {label: names.get(value_of(label, False), label) for label in {y for _, y in rows}}
+    labels = {label: names.get(value_of(label), label) for label in {y for _, y in rows}}
     for label in set(labels.values()) - {"", *class_names}:
         if are_numbers([label]):
             raise UserError(f"{path} has the label {label}, but only {len(class_names)} classes.")

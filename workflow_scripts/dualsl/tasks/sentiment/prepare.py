@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 
 from dualsl import prepared
 from dualsl.errors import UserError
-from dualsl.groups import digest_text, digest_texts
+from dualsl.groups import digest_text, digest_texts, split_size
 from dualsl.readers.columns import are_numbers
 from dualsl.readers.lines import MAX_DOCUMENT_BYTES, stream_lines
 from dualsl.tasks import labelled
@@ -22,14 +23,15 @@ from dualsl.text.casing import is_turkic
 from dualsl.text.format1 import TOKENISER
 from dualsl.text.vocabulary import Vocabulary
 
+FEWEST_KNOWN_WORDS = 6  # by which a text can be told for a copy of another
+
 
 def prepare(settings: dict, files: dict[str, Path], label: str, folder: Path) -> None:
     read = read_own_files if settings["corpus"] == "files" else read_corpus
     splits, facts = read(settings, files)
     words = {name: list(examples.items) for name, examples in splits.items()}
     facts["lengths"] = {"x": prepared.describe_lengths(list(map(len, words["train"])))}
-    found = Counter(chain.from_iterable(words["train"]))
-    common = {word: count for word, count in found.items() if count >= settings["min_count"]}
+    common = frequent(Counter(chain.from_iterable(words["train"])), settings)
     vocabulary = Vocabulary.establish(folder, "x", common, settings["vocabulary"])
     if "unpaired" in files:
         held_out = {
@@ -87,9 +89,34 @@ def read_own_files(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Ex
         texts, labels = zip(*rows, strict=True)
         numbers = labelled.number_labels(labels, classes, files.get(name, files["train"]))
         examples[name] = tokenised(texts, numbers, tokeniser_for(facts))
-    splits, arranged = labelled.arrange(examples, classes, settings["held_out"], files["train"])
+    likeness = partial(digests_without_rare_words, settings=settings)
+    splits, arranged = labelled.arrange(
+        examples, classes, settings["held_out"], files["train"], likeness
+    )
     arranged["dropped"]["blank"] = facts.pop("blank") + facts["unlabelled"].pop("train")
     return splits, facts | arranged
+
+
+def digests_without_rare_words(examples: Examples, settings: dict) -> np.ndarray:
+    """Reposts differ only in a link or a name, which the models see as UNK.
+
+    Texts keep their own digests if few of their words are left, or if more of them are then alike
+    than a split could hold: those are a template, not copies.
+    """
+    counts = Counter(chain.from_iterable(examples.items))
+    known = set(Vocabulary.commonest(frequent(counts, settings), settings["vocabulary"]).numbers)
+    digests, coarse = examples.digests.tolist(), dict[int, int]()
+    for digest, words in zip(digests, examples.items, strict=True):
+        if len(kept := list(filter(known.__contains__, words))) >= FEWEST_KNOWN_WORDS:
+            coarse.setdefault(digest, digest_text("".join(kept)))
+    sizes = Counter(map(coarse.get, digests))
+    room = split_size(len(digests), settings["held_out"])
+    usable = {digest: own for digest, own in coarse.items() if sizes[own] <= room}
+    return np.array([usable.get(digest, digest) for digest in digests], np.uint64)
+
+
+def frequent(counts: Counter[str], settings: dict) -> dict[str, int]:
+    return {word: count for word, count in counts.items() if count >= settings["min_count"]}
 
 
 def tokeniser_facts(settings: dict, texts: Sequence[str]) -> dict[str, Any]:

@@ -8,20 +8,20 @@ from functools import partial
 from dualsl.text import format1
 from dualsl.text.casing import fold
 from dualsl.text.markup import strip_markup
-from dualsl.text.scripts import WORD, pattern
+from dualsl.text.scripts import CHARACTER, UNSEEN, WORD, pattern
 
 PART = rf"(?:{WORD}|_)+"
-TOKEN = pattern(rf"(?!\d\ufe0f?\u20e3){PART}(?:'{PART})*|\.{{2,}}|(?=\S)\X")
+TOKEN = pattern(rf"(?!\d\ufe0f?\u20e3){PART}(?:'{PART})*|\.{{2,}}|(?=\S){CHARACTER}")
 ASCII_TOKEN = re.compile(r"\w+(?:'\w+)*|\.{2,}|\S")  # the same, faster
-# Soft hyphens and marks of direction, which no reader sees.
-INVISIBLE = re.compile("[\xad\u061c\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+RESPELT = UNSEEN | {0xAD: "", 0x2060: "", ord("’"): "'", ord("‘"): "'"}  # with soft hyphens
+RESPELLING = re.compile(f"[{''.join(map(chr, RESPELT))}]")  # faster than `str.translate`
 
 
 def tokenise(review: str, limit: int | None = None, turkic: bool = False) -> list[str]:
     """Case-folded words and punctuation, without markup. Unspaced scripts go by character."""
     text = strip_markup(review)
     if not text.isascii():
-        text = INVISIBLE.sub("", text).replace("’", "'").replace("\u200b", " ")
+        text = RESPELLING.sub(lambda match: RESPELT[ord(match[0])], text)
     text = fold(text, turkic)
     if text.isascii():
         words = ASCII_TOKEN.findall(text)

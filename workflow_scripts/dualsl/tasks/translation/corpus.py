@@ -17,7 +17,7 @@ from dualsl.readers import sgml
 from dualsl.readers.columns import Columns, are_numbers
 from dualsl.readers.lines import MAX_LINE_BYTES, aligned, one_line, raw_lines, stream_lines
 from dualsl.readers.opening import container, ending
-from dualsl.readers.tables import select_columns, text_rows
+from dualsl.readers.tables import READERS, select_columns, text_rows
 from dualsl.tasks.translation.generated import LanguagePair
 
 MAX_HELD_OUT_PAIRS = 100_000
@@ -162,6 +162,11 @@ def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[
     order: dict = {}
     for columns, side in zip(sides, "xy", strict=True):
         for path in part[side]:
+            if ending(path) in (".csv", *READERS):
+                raise UserError(
+                    f"{path} is a table, but two files must be plain text with a sentence on each"
+                    " line. Give one table that has both languages, or save each column as text."
+                )
             if ending(path) not in sgml.ENDINGS:
                 columns.append((path, stream_lines(path, crawled=crawled)))
                 continue
