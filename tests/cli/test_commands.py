@@ -334,6 +334,13 @@ def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects
     assert "is the finished model earlier" in Path("results/small/report.html").read_text("utf-8")
     with pytest.raises(dualsl.UserError, match="earlier was trained with lowercase False"):
         run_in_process(**merge(config, {"mine": merge(changes, {"data": {"lowercase": True}})}))
+    shutil.copytree("earlier", "spoilt")
+    spoil(Path("spoilt/primal.safetensors"))
+    with pytest.raises(dualsl.UserError, match=r"spoilt is damaged: primal\.safetensors"):
+        run_in_process(**merge(config, {"mine": {"start": {"primal": "spoilt"}}}))
+    spoil(Path("spoilt/vocabulary.x.txt"))
+    with pytest.raises(dualsl.UserError, match=r"spoilt is damaged: vocabulary\.x\.txt"):
+        dualsl.load("spoilt")
     with pytest.raises(dualsl.UserError, match="elsewhere first"):
         run_in_process(**merge(config, {"mine": {"start": {"dual": str(MODELS / "dsl-seed1")}}}))
 
@@ -396,6 +403,18 @@ def test_predict_says_when_its_model_is_out_of_date_or_missing(projects, in_tmp_
     enter_copy(projects["text"][0])
     command("predict", "mine")
     assert "out of date" not in capsys.readouterr().err
+    (MODELS / "dsl-seed1.tgz").touch()
+    config = Path("config.yaml").read_text()
+    for changes in ({"evaluation": {"length": 7}}, {"marginal": {"optimizer": {"rate": 0.5}}}):
+        Path("config.yaml").write_text(
+            yaml.safe_dump(merge(yaml.safe_load(config), {"mine": changes}))
+        )
+        command("predict", "mine", "--arm", "baseline")
+        assert re.search(
+            f"is out of date, because .*{next(iter(changes))}", capsys.readouterr().err
+        )
+    Path("config.yaml").write_text(config)
+    (MODELS / "dsl-seed1.tgz").unlink()
     table = Path("../=a_b&.csv")
     table.write_text(table.read_text().replace("text 1", "word 1"))
     command("predict", "mine")
@@ -429,8 +448,13 @@ def test_content_decides_and_not_sizes_and_times(projects, in_tmp_path, monkeypa
     assert any("because ../in changed" in line for line in command("status"))
     swap()
     assert command("status")[-1].startswith("Report: ")
-    spoil(Path("start/dual.safetensors"))
+    other, stat = MODELS / "control-seed1/dual.safetensors", Path("start/dual.safetensors").stat()
+    Path("start/dual.safetensors").chmod(0o644)
+    Path("start/dual.safetensors").write_bytes(weights := other.read_bytes())
+    os.utime("start/dual.safetensors", ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert any("because start changed" in line for line in command("status"))
+    run_in_process(**config)
+    assert (MODELS / "baseline-seed1/dual.safetensors").read_bytes() == weights
 
 
 def test_init_leaves_the_test_curve_off(projects):

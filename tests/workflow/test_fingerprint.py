@@ -149,25 +149,46 @@ def test_a_users_module_covers_its_packages_and_relative_imports(in_tmp_path):
         Path(name).write_text(text)
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("print(tweak(1))", "print(tweak(2))"),
+        ("a = 1; b = a; a = 3", "a = 1; a = 3; b = a"),
+    ],
+)
+def test_a_users_module_counts_whole_and_in_order(in_tmp_path, before, after):
+    Path("mine.py").write_text(before)
+    first = Code().fingerprint(["mine"])
+    Path("mine.py").write_text(after)
+    assert Code().fingerprint(["mine"]) != first
+
+
+def test_a_star_import_is_followed(in_tmp_path):
+    Path("mine.py").write_text("from dualsl import *; gap")
+    assert {path.name for path in Code().digests(["mine"], None)} >= {"duality.py"}
+
+
 def test_an_own_task_depends_on_all_that_it_reaches_as_it_runs(tmp_path):
     project = Project(tmp_path)
     shutil.copytree(ROOT / "examples/own_task", tmp_path, dirs_exist_ok=True)
     project.configure({"line": {"marginal": {"training": {"max_steps": 2}}}})
-    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/more").mkdir(parents=True)
     (helper := tmp_path / "lib/helper.py").write_text("SIZE = 1")
     (table := tmp_path / "lib/size-1.txt").write_text("3")
     module = tmp_path / "regression.py"
     module.write_text(
         module.read_text()
         + """
-import importlib, sys
+import importlib, os, sys
 from dualsl import token_log_prob
 
 def build_marginal(side, settings, data):
     sys.path.append("lib")
     size = importlib.import_module("hel" + "per").SIZE
     assert token_log_prob
-    return Gaussian(side, None, size + int(open(f"lib/size-{1}.txt").read()))
+    open("debug.log", "a").write("built")
+    size += len(os.listdir("lib/more")) + int(open(f"lib/size-{1}.txt", "r+").read())
+    return Gaussian(side, None, size)
 """
     )
     target = "results/quick/work/line/marginal/x"
@@ -181,6 +202,8 @@ def build_marginal(side, settings, data):
         assert f"lib/{path.name} changed" in output and trained(output) == {"line/marginal/x"}
         path.write_text(before)
     assert not trained(project.run(target))
+    (tmp_path / "lib/more/new").touch()
+    assert "because lib/more changed" in project.run("-n", target)
     project.edit(
         "library.py", "-losses.view_as(targets).sum(1)", "-losses.view_as(targets).mean(1)"
     )

@@ -67,7 +67,9 @@ def test_what_is_damaged_or_missing_is_restored_without_training(project, finish
     results = project.results
     spoil(results / "work/en-de/marginal/x/marginal_x.safetensors")
     (results / f"work/{DSL}/provenance.json").write_text("")
-    shutil.rmtree(results / "work/en-de/prepare")
+    record = read_json(path := results / "work/en-de/prepare/data/provenance.json")
+    write_json(path, record | {"parts": record["parts"] | {"train": "0" * 64}})
+    shutil.rmtree(results / "work/en-de/score")
     shutil.rmtree(results / "models/en-de/dsl-seed1")
     stored = result_for(results, read_json(results / f"work/{CONTROL}/provenance.json"))
     (stored / "training.json").write_text("{")
@@ -122,3 +124,16 @@ def test_naming_the_precision_that_was_used_trains_nothing(project):
     assert "6 jobs, because precision changed" in project.run(
         "-n", "--config", f"precision={other}"
     )
+    first = read_metrics(project.folder)
+    project.run("--config", f"precision={other}")
+    assert project.command("clean").startswith("Removed 0 stored")
+    assert not trained(project.run()) and read_metrics(project.folder).equals(first)
+
+
+def test_clean_removes_a_dropped_seed(project):
+    project.run("--config", "seeds=[1,2]")
+    project.run()
+    said = project.command("clean")
+    assert "and 3 earlier models" in said and "quick: en-de/dual/control-seed2, of " in said
+    assert {path.suffix for path in project.results.rglob("*seed2*")} == {".log"}
+    assert project.stale() == {}

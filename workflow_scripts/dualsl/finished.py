@@ -12,10 +12,10 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from dualsl.arms import ARMS
-from dualsl.digests import digest_file
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError
 from dualsl.files import read_model_description
+from dualsl.model_files import check_vocabularies, check_weights, damaged
 from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.building import build_model, prior_log_probs
 from dualsl.training.dataset import Arrays, Dataset, Sequences, Split
@@ -42,6 +42,7 @@ class Finished:
                 f"{folder} needs the code of the task '{self.task}', and loading a model never runs"
                 " code by itself. Name that module: in config.yaml, or as `load(..., task=...)`."
             )
+        check_vocabularies(folder, self.about)
         self.data = Dataset(folder, device)
         self.coding = task_module(self.task, "predict")
         if not all(hasattr(self.coding, name) for name in ("encode", "predict")):
@@ -52,15 +53,11 @@ class Finished:
     def _model(self, role: str) -> Model:
         """`primal`, `dual`, `marginal_x` or `marginal_y`, as a torch module."""
         folder, settings = self.data.folder, self.about["models"][role]
-        weights = folder / f"{role}.safetensors"
+        check_weights(folder / f"{role}.safetensors")
         try:
-            written = self.about.get("digests", {}).get(weights.name)  # format 1 has none
-            if written and digest_file(weights) != written:
-                raise RuntimeError(f"{weights.name} is not as it was written.")
             return build_model(self.task, role, settings, self.data, folder).eval()
         except (OSError, SafetensorError, RuntimeError) as error:
-            cause = str(error).partition("\n")[0]
-            raise UserError(f"{folder} is damaged: {cause} Copy the whole folder again.") from None
+            raise damaged(folder, str(error).partition("\n")[0]) from None
 
     def predict(
         self,

@@ -76,7 +76,7 @@ def find_experiment(arguments: Namespace, configured: Any) -> Path:
 
 
 def choose(experiment: Path, arguments: Namespace, role: str) -> Path:
-    models = {path: read_model_description(path) for path in experiment.glob("[!.]*")}
+    models = {path: read_model_description(path) for path in experiment.glob("[!.]*/")}
     if not models:
         raise UserError(f"{experiment} is empty. Run `dualsl run` again.")
     ranks = Counter(about["validation_rank"][role] for about in models.values())

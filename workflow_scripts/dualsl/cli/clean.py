@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from dualsl.errors import UserError
-from dualsl.files import files_under
+from dualsl.files import files_under, read_json
 from dualsl.workflow import copies, earlier_models, lifecycle
 from dualsl.workflow.causes import key_of, recipe_of
 from dualsl.workflow.home import HOME
@@ -32,12 +32,15 @@ def main(arguments: Namespace) -> None:
     stored: dict[Path, str] = {}
     models: list[Path] = []
     pooled: list[Path] = []
+    dropped: list[Path] = []
     for results in sorted(Path("results").glob("*")):
-        kept, unused = sort_out(results, configured if results == Path(plan.results) else [])
+        jobs = configured if results == Path(plan.results) else []
+        dropped += dropped_jobs(results, jobs)
+        kept, unused = sort_out(results, jobs, dropped)
         stored |= unused
         models += unused_models(results, kept)
         pooled += copies.pool_of(results).glob("*")
-    folders = [*stored, *models]
+    folders = [*stored, *models, *dropped]
     size, pooled = freed([file for folder in folders for file in files_under(folder)], pooled)
 
     verb = "Would remove" if arguments.dry_run else "Removed"
@@ -48,8 +51,8 @@ def main(arguments: Namespace) -> None:
     for folder, job in sorted(stored.items(), key=lambda item: item[1]):
         started = datetime.fromtimestamp((folder / "job.txt").stat().st_mtime)
         print(f"  {folder.parts[1]}: {job}, of {started:%Y-%m-%d %H:%M}")
-    for model in models:
-        print(f"  {model}")
+    for folder in [*dropped, *models]:
+        print(f"  {folder}")
     if not arguments.dry_run:
         for folder in folders:
             shutil.rmtree(folder)
@@ -57,9 +60,26 @@ def main(arguments: Namespace) -> None:
             file.unlink()
 
 
-def sort_out(results: Path, configured: list[JobState]) -> tuple[list[Path], dict[Path, str]]:
+def dropped_jobs(results: Path, configured: list[JobState]) -> list[Path]:
+    """Folders in work/ of the seeds, λ and arms that their experiment no longer has."""
+    wanted = {job.spec.name for job in configured}
+    with suppress(OSError, ValueError, LookupError):
+        wanted |= read_json(results / RECORD)["jobs"].keys()  # which the reports are made of
+    return [
+        folder
+        for folder in sorted(results.glob("work/*/*/*"))
+        if (job := "/".join(folder.parts[-3:])) not in wanted
+        and (folder / RECORD).exists()
+        and (results / "specs" / folder.parts[-3]).exists()
+        and not (results / "specs" / job).exists()
+    ]
+
+
+def sort_out(
+    results: Path, configured: list[JobState], dropped: list[Path]
+) -> tuple[list[Path], dict[Path, str]]:
     """The store's folders to keep, and the others with their jobs' names."""
-    keys = {job.key for job in configured} | set(keys_in_use(results))
+    keys = {job.key for job in configured} | set(keys_in_use(results, dropped))
     # Until a job's inputs are made again, any result of its settings and code may prove to be its.
     recipes = {recipe_of(job.spec) for job in configured if not job.key}
     kept, unused = [], {}
@@ -72,10 +92,10 @@ def sort_out(results: Path, configured: list[JobState]) -> tuple[list[Path], dic
     return kept, unused
 
 
-def keys_in_use(results: Path) -> Iterator[str]:
+def keys_in_use(results: Path, dropped: list[Path]) -> Iterator[str]:
     """Those of the results in work/, and of each job as it was last planned, finished or not."""
     for path in results.glob(f"work/*/*/*/{RECORD}"):
-        if record := copies.read_record(path.parent):
+        if path.parent not in dropped and (record := copies.read_record(path.parent)):
             yield key_of(record)
     for path in results.glob("specs/*/*/*/*.json"):
         with suppress(OSError, UserError, ValueError, LookupError):  # it cannot have started

@@ -3,12 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+from dualsl.arms import ROLES
 from dualsl.errors import UserError
 from dualsl.files import read_json, read_model_description
 from dualsl.workflow import lifecycle
 from dualsl.workflow.earlier_models import model_digests
 from dualsl.workflow.home import HOME
-from dualsl.workflow.states import Survey
+from dualsl.workflow.states import REASONS_SHOWN, JobState, Survey
 
 
 def out_of_date(model: Path) -> str | None:
@@ -22,15 +23,28 @@ def out_of_date(model: Path) -> str | None:
         plan = lifecycle.current_plan(HOME, overrides)
     except UserError as error:
         return f"Whether it is out of date cannot be told: {error}"
-    runs = plan.specs["collect"].settings["experiments"][0]["runs"]
-    own = [run for run in runs if (run["variant"], run["arm"]) == (about["variant"], about["arm"])]
-    jobs = Survey(plan, None).jobs
-    weights = {model_digests(model).get(f"{role}.safetensors") for role in ("primal", "dual")}
-    reasons: list[str] = []
-    for run in own:
-        pair = [jobs[run["trained"][role]] for role in ("primal", "dual")]
-        if weights <= {own for job in pair if job.record for own in job.record["files"].values()}:
-            return None
-        reasons += [reason for job in pair for reason in job.reasons if reason not in reasons]
-    because = " and ".join(reasons[:3]) or "the settings ask for another"
-    return f"It is out of date, because {because}. `dualsl run` brings it up to date."
+    (experiment,) = plan.specs["collect"].settings["experiments"]
+    jobs, digests = Survey(plan, None).jobs, model_digests(model)
+    stale: list[JobState] = []
+    for run in experiment["runs"]:  # it was selected from these
+        if (run["variant"], run["arm"]) != (about["variant"], about["arm"]):
+            continue
+        names = {role: run["trained"][role] for role in ROLES} | experiment["marginals"]
+        differing = [
+            jobs[name]
+            for role, name in names.items()
+            if not (record := jobs[name].record)
+            or record["files"].get(f"{role}.safetensors") != digests.get(f"{role}.safetensors")
+        ]
+        if not differing:
+            same = experiment["evaluation"] == about["evaluation"]
+            return None if same else notice("is", ["the evaluation settings changed"])
+        stale += differing
+    reasons = list(dict.fromkeys(reason for job in stale for reason in job.reasons))
+    certain = any(job.certain for job in stale) or not stale
+    return notice("is" if certain else "may be", reasons or ["the settings ask for another"])
+
+
+def notice(verb: str, reasons: list[str]) -> str:
+    because = " and ".join(reasons[:REASONS_SHOWN])
+    return f"It {verb} out of date, because {because}. `dualsl run` brings it up to date."

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json
+from dualsl.model_files import check_weights
 from dualsl.steps.job import Job
 from dualsl.text.language_tags import language_of
 
@@ -30,5 +31,6 @@ def run(job: Job) -> None:
         if path.read_bytes() != (data / path.name).read_bytes():
             raise UserError(f"{start} has another vocabulary than the other model in `start`.")
     weights = f"{job.spec.settings['role']}.safetensors"
+    check_weights(start / weights)
     shutil.copyfile(start / weights, job.folder / weights)
     write_json(job.folder / "training.json", {"diverged": False, "history": []})

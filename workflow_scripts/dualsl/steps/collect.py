@@ -21,7 +21,7 @@ from dualsl.workflow.store import check_files
 from dualsl.workflow.sweep import scale_of
 
 COLUMNS = ["experiment", *ARM, "selected", "seed", "model", "split", "metric", "value"]
-BOOKKEEPING = ("files", "parts", "modules", "recipe")  # of a job's record
+BOOKKEEPING = ("files", "parts", "modules", "recipe", "checksum")  # of a job's record
 
 
 def run(spec: Spec) -> None:

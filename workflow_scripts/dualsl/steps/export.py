@@ -16,11 +16,13 @@ def export(spec: Spec, experiment: dict[str, Any], run: dict, folder: Path, chos
     """`chosen` is what validation data decided."""
     folder.mkdir(parents=True)
     write_json(folder / "data.json", experiment["facts"])
+    digests, data_digests = {}, spec.record_of(experiment["data"])["files"]
     for pattern in DATA_FILES:
         for path in spec.input(experiment["data"]).glob(pattern):
             link_or_copy(path, folder / path.name)
+            if path.name != TRAINED_ON:  # which users may delete
+                digests[path.name] = data_digests[path.name]
     jobs = {role: run["trained"][role] for role in ROLES} | experiment["marginals"]
-    digests = {}
     for role, job in jobs.items():
         weights = f"{role}.safetensors"
         link_or_copy(spec.input(job) / weights, folder / weights)

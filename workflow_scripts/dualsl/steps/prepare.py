@@ -5,7 +5,8 @@ import shutil
 from pathlib import Path
 
 from dualsl.errors import UserError
-from dualsl.files import read_json
+from dualsl.files import read_json, read_model_description
+from dualsl.model_files import check_vocabularies
 from dualsl.steps.findings import describe
 from dualsl.steps.job import Job
 
@@ -17,6 +18,7 @@ def run(job: Job) -> None:
     files = {name: Path(path) for name, path in job.spec.files.items()}
     starts = [files.pop(name) for name in list(files) if name.startswith("start.")]
     for start in starts:  # the models to start from keep their vocabularies
+        check_vocabularies(start, read_model_description(start))
         for path in start.glob("vocabulary.*"):
             shutil.copyfile(path, job.folder / path.name)
     data = settings["data"] | {"threads": job.threads, "starts": starts}

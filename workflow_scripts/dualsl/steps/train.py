@@ -5,7 +5,8 @@ import torch
 from safetensors.torch import save
 
 from dualsl.errors import DivergedError
-from dualsl.files import FORMAT, write_json
+from dualsl.files import write_json
+from dualsl.model_files import with_checksum
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
 from dualsl.training.dataset import Dataset
@@ -50,6 +51,6 @@ def fit(job: Job, data: Dataset, objective: Objective) -> None:
     history = train(learners, objective, data, Training(**settings["training"]), run)
     job.started -= run.earlier_seconds
     for role, learner in learners.items():
-        weights = save(learner.best_weights, metadata={"dualsl_format": str(FORMAT)})
+        weights = with_checksum(save, learner.best_weights)
         (job.folder / f"{role}.safetensors").write_bytes(weights)
     write_json(job.folder / "training.json", {"diverged": False, "history": history})

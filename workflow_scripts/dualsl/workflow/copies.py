@@ -46,13 +46,21 @@ def share(path: Path, digest: str, pool: Path) -> None:
         path.chmod(path.stat().st_mode & 0o555)
 
 
+def checksum_of(record: Record) -> str:
+    """Of its fields' names, and of all their values that decide anything."""
+    deciding = ("step", "code", "inputs", "settings", "digest", "files", "read", "parts", "scales")
+    names = sorted(record.keys() - {"checksum"})
+    return digest_json([names, [record.get(name) for name in deciding]])[:16]
+
+
 def read_record(folder: Path) -> Record | None:
     """None if it is missing or damaged."""
     try:
         record = read_json(folder / RECORD)
-        if "files" in record and digest_json(record["files"]) != record["digest"]:
+        if "checksum" in record and checksum_of(record) != record["checksum"]:
             return None
-        return record if {"step", "code", "inputs", "settings"} <= record.keys() else None
+        needed = {"step", "code", "inputs", "settings", *["checksum"] * ("files" in record)}
+        return record if needed <= record.keys() else None
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 

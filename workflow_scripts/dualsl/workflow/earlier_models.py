@@ -8,14 +8,16 @@ from dualsl.files import MODEL, read_json
 from dualsl.workflow.copies import link_or_copy
 
 FOLDER = "earlier-models"
+IDENTITY = ("*.safetensors", "vocabulary.*", "dictionary.*")  # the files that make it this model
 
 
 def model_digests(model: Path) -> dict[str, str]:
-    """Of its weights, as they were written if that is known."""
+    """Of its weights and vocabularies, as they were written if that is known."""
     try:
         return dict(read_json(model / MODEL)["digests"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return {path.name: digest_path(path) for path in model.glob("*.safetensors")}
+        files = (path for pattern in IDENTITY for path in model.glob(pattern))
+        return {path.name: digest_path(path) for path in files}
 
 
 def places(results: Path) -> dict[Path, Path]:

@@ -22,6 +22,8 @@ WORDING = {
     PACKAGE / name
     for name in ("errors.py", "steps/findings.py", "training/progress.py", "workflow/messages.py")
 }
+# Libraries open these in C, where `tracing.py` cannot see it.
+OPENED_IN_C = (".safetensors", ".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".onnx", ".model")
 
 Place = tuple[Path, str]  # of a definition: its module and its name
 
@@ -70,7 +72,7 @@ class Code:
 
     def _module(self, path: Path) -> Module:
         try:
-            return parse_module(path.read_bytes(), str(path))
+            return parse_module(path.read_bytes(), str(path), whole=is_users(path))
         except SyntaxError as error:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
 
@@ -93,14 +95,16 @@ class Code:
                 elif target[0] not in WORDING:
                     used.append(target)
                     meanings.append(f"{name} {self.definition(target).digest}")
-        files = {name: digest_path(file) for name, file in self.named_files(path, definition)}
+        files = {name: digest_path(file) for name, file in self.named_files(place)}
         return digest_json([own, sorted(meanings), files]), used
 
-    def named_files(self, path: Path, definition: Definition) -> Iterator[tuple[str, Path]]:
-        """Such as a template beside the module."""
-        for name in definition.strings:
-            nearby = "." in name and name.partition("/")[0] in self.files_beside(path.parent)
-            if nearby and (file := path.parent / name).is_file() and file.suffix != ".py":
+    def named_files(self, place: Place) -> Iterator[tuple[str, Path]]:
+        """Such as a template beside the module. The files in a user's `Settings` are data."""
+        (path, defined), users = place, is_users(place[0])
+        for name in () if users and defined in ("", "Settings") else self.definition(place).strings:
+            wanted = name.endswith(OPENED_IN_C) if users else not name.endswith(".py")
+            nearby = wanted and name.partition("/")[0] in self.files_beside(path.parent)
+            if nearby and (file := path.parent / name).is_file():
                 yield name, file
 
     def whole(self, path: Path) -> list[Place]:
@@ -114,6 +118,8 @@ class Code:
         module, (first, *rest) = self.module(path), name.split(".")
         if first in module.definitions:
             yield path, first
+        for star in sorted(module.imports.get("*", ())):
+            yield from self.resolve_import(path, star.removesuffix(".*"), [first, *rest])
         if name in module.imports:  # as after `import a.b`
             first, rest = name, []
         for target in sorted(module.imports.get(first, ())):

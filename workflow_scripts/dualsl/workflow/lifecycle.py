@@ -29,7 +29,7 @@ NOTICES = STATE / "notices"
 FROZEN_PLAN = STATE / "plan.json"  # for cluster jobs, which would otherwise read the config anew
 # The input and the output of the rule `spec`. The output is always made to look the older.
 SPEC_TRIGGER, SPECS_WRITTEN = STATE / "trigger", STATE / "specs-written"
-OVERRIDES = "specs/overrides.json"  # in the preset's folder: the `--config` of its latest run
+OVERRIDES = "specs/overrides.json"  # in the preset's folder: the `--config` that gave its models
 REAL_DATA = "--cores 2 --config preset=small experiments=[en-de] seeds=[1]"
 
 _lock = FileLock(RUN_LOCK, thread_local=False)  # the system frees it however the run ends
@@ -68,6 +68,8 @@ def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dr
     plan.lacks_specs = not all(Path(plan.spec_path(name)).exists() for name in plan.specs)
     if dry:
         say_what_trains_again(list(retraining(jobs.values())))
+    elif "collect" not in plan.stale:
+        note_overrides(plan)
     SPEC_TRIGGER.mkdir(parents=True, exist_ok=True)
     SPECS_WRITTEN.touch()
     os.utime(SPECS_WRITTEN, (10**9, 10**9))
@@ -99,6 +101,15 @@ def start(plan: Plan, scheduled: Collection[str]) -> None:
 def write_specs(plan: Plan) -> None:
     for name in plan.specs:
         plan.write_spec(name)
+    # So `specs/` holds each experiment's latest plan, and `dualsl clean` can tell what it dropped.
+    for experiment in plan.options["experiments"]:
+        for folder in Path(plan.results, "specs").glob(f"{experiment}/*/*"):
+            if "/".join(folder.parts[-3:]) not in plan.specs:
+                shutil.rmtree(folder)
+
+
+def note_overrides(plan: Plan) -> None:
+    Path(plan.results, OVERRIDES).parent.mkdir(parents=True, exist_ok=True)
     write_json(Path(plan.results, OVERRIDES), {"overrides": plan.overrides})
 
 
@@ -120,6 +131,8 @@ def say_what_trains_again(lines: list[str]) -> None:
 
 
 def succeed(plan: Plan, scheduled: Collection[str]) -> None:
+    if "collect" in scheduled:
+        note_overrides(plan)
     report = Path(plan.results, "report.html")
     if "report" in scheduled or "report" not in plan.stale:  # or it is out of date
         print(f"\nReport: {report.absolute()}", file=sys.stderr)

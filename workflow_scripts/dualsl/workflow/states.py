@@ -70,13 +70,16 @@ class Survey:
         if job.record:
             return
         if job.earlier:
-            job.reasons = list(changes(spec, causes, job.earlier, self.store.code))
+            job.reasons = list(dict.fromkeys(changes(spec, causes, job.earlier, self.store.code)))
         if spec.output.exists() and causes and not job.reasons:
             job.reasons = [f"the result of {short_name(spec)} is damaged"]
         job.certain = bool(job.reasons) or ready or not job.earlier
         for need, own in inputs.items():
             if job.earlier and own.state == "to run" and need in job.earlier["inputs"]:
-                own.reasons = own.reasons or [f"the result of {short_name(own.spec)} is missing"]
+                missing = f"the result of {short_name(own.spec)} is missing"
+                own.reasons = own.reasons or [
+                    "start changed" if own.spec.step == "adopt" else missing
+                ]
             if spec.output.exists() and not own.record:
                 job.reasons += [reason for reason in own.reasons if reason not in job.reasons]
                 changes_for_sure = own.spec.trains or own.spec.step == "score"

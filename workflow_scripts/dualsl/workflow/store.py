@@ -76,7 +76,10 @@ class Store:
         )
 
     def find(self, spec: Spec, key: str) -> dict[str, Record]:
-        """Its results that are whole or can be made so, by hardware. That in `work/` is first."""
+        """Its results that are whole or can be made so, by hardware, the most fitting first.
+
+        Those are the ones made under today's `precision` setting, and then the one in `work/`.
+        """
         stored = (
             result for folder in self.folders[key] for result in sorted(folder.glob("result*"))
         )
@@ -84,7 +87,8 @@ class Store:
         for record in map(copies.read_record, [spec.output, *stored]):
             if record and self.serves(record, spec, key) and self.good_files(record, spec.output):
                 found.setdefault(record["hardware"], record)
-        return found
+        fitting = sorted(found, key=lambda kind: found[kind]["precision_asked"] != spec.precision)
+        return {kind: found[kind] for kind in fitting}
 
     def good_files(self, record: Record, output: Path) -> dict[str, Path] | None:
         return copies.good_files(record, [result_for(self.results, record), output], self.pool)
@@ -163,6 +167,8 @@ class Entry:
         }
         record |= {"hardware": self.hardware, "recipe": recipe_of(self.spec), "read": self.read}
         record |= {"files": files, "versions": versions(), **self.summary(files)}
+        record["precision_asked"] = self.spec.precision
+        record["checksum"] = copies.checksum_of(record)
         write_json(self.draft / RECORD, record)
         for name in [*files, RECORD]:
             with (self.draft / name).open("rb+") as file:

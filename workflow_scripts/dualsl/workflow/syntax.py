@@ -21,16 +21,22 @@ class Definition:
     entries: dict[str, "Definition"] = field(default_factory=dict)  # of a registry
     names: set[str] = field(default_factory=set)  # that it uses, such as `prepared.draws`
     strings: set[str] = field(default_factory=set)
+    cautious: bool = False  # a message counts if it makes calls, as `print(model.load(...))` does
 
     @cached_property
     def digest(self) -> str:
         """Also fills in `names` and `strings`."""
         return digest_json(self.canonical(self.nodes))
 
+    def leaves_out(self, node: Any) -> bool:
+        if not is_inert(node):
+            return False
+        return not self.cautious or sum(isinstance(own, ast.Call) for own in ast.walk(node)) < 2
+
     def canonical(self, node: Any) -> Any:
         """The tree as lists, without the empty fields and strings that vary between Pythons."""
         if isinstance(node, list):
-            return [self.canonical(item) for item in node if not is_inert(item)]
+            return [self.canonical(item) for item in node if not self.leaves_out(item)]
         if not isinstance(node, ast.AST):
             return repr(node)
         if isinstance(node, ast.Name | ast.Attribute) and (name := dotted(node)):
@@ -76,16 +82,17 @@ class Module:
 
 
 @cache
-def parse_module(source: bytes, path: str) -> Module:
+def parse_module(source: bytes, path: str, whole: bool) -> Module:
+    """With `whole`, the nameless definition is all of the module, in its order."""
     tree = ast.parse(source, path)
     module = Module(defaultdict(Definition, {"": Definition()}), defaultdict(set), [])
-    for node in tree.body:
+    body: list[ast.AST] = [node for node in tree.body if not runs_only_as_script(node)]
+    for node in body:
         target = getattr(node, "target", None) or getattr(node, "targets", [None])[0]
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             module.definitions[node.name].nodes.append(node)
         elif not isinstance(node, ast.Assign | ast.AnnAssign):
-            if not (isinstance(node, ast.If) and "__main__" in ast.dump(node.test)):
-                module.definitions[""].nodes.append(node)
+            module.definitions[""].nodes.append(node)
         elif isinstance(target, ast.Name) and is_registry(node):
             module.definitions[target.id].entries = entries_of(node.value)
         else:
@@ -96,6 +103,8 @@ def parse_module(source: bytes, path: str) -> Module:
             if dotted(targets[0]) == "__all__" and node.value:
                 constants = (own for own in ast.walk(node.value) if isinstance(own, ast.Constant))
                 module.exported = [str(constant.value) for constant in constants]
+    if whole:
+        module.definitions[""] = Definition(body, cautious=True)
     for statement in statements_of(tree):
         if isinstance(statement, ast.Import):
             for alias in statement.names:
@@ -107,6 +116,10 @@ def parse_module(source: bytes, path: str) -> Module:
             for alias in statement.names:
                 module.imports[alias.asname or alias.name].add(package + alias.name)
     return module
+
+
+def runs_only_as_script(node: ast.AST) -> bool:
+    return isinstance(node, ast.If) and not node.orelse and "__main__" in ast.dump(node.test)
 
 
 def statements_of(node: ast.AST) -> list[ast.AST]:

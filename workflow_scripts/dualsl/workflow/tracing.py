@@ -14,14 +14,20 @@ from dualsl.errors import UserError
 from dualsl.workflow.fingerprint import PACKAGE, Code
 
 SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/lib64", "/run", "/System")
+EVENTS = {"open", "os.scandir", "os.listdir"}
 
 _listeners: list[Callable[[str, int], None]] = []
 
 
 def digest_read(path: str, code: Code) -> str | None:
-    """Of a module's code, or of any other file's content. None if it is gone."""
+    """Of a module's code, a folder's names, or any other file's content. None if it is gone."""
     file = Path(path).absolute()
     try:
+        if file.is_dir():
+            names = (own.name for own in file.iterdir())
+            return digest_json(sorted(name for name in names if not name.startswith((".", "__"))))
+        if not file.is_file():  # such as a pipe
+            return None
         if file.suffix == ".py":
             with suppress(UserError):
                 return digest_json(sorted(map(sorted, code.by_module((file,), None).values())))
@@ -36,7 +42,8 @@ def changed_files(read: dict[str, str], code: Code) -> list[str]:
 
 @contextmanager
 def tracing(note: Callable[[str, str], None], known: Iterable[str]) -> Iterator[None]:
-    """Calls `note(path, digest)` for each file that Python opens to read, modules included.
+    """Calls `note(path, digest)` for each file that Python opens to read, modules included,
+    and for each folder that it lists.
 
     Left out are installed packages, the system's files, hidden folders in the home folder (which
     are caches), what the job itself wrote, and the `known` paths.
@@ -55,7 +62,9 @@ def tracing(note: Callable[[str, str], None], known: Iterable[str]) -> Iterator[
             return
         seen.add(path)
         cached = str(path).startswith(f"{Path.home()}/.") and not path.is_relative_to(here)
-        if flags & os.O_ACCMODE == os.O_RDONLY and not cached and path.is_file():
+        written = flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND)
+        searched = path == here or path in (Path(own).absolute() for own in sys.path)  # for modules
+        if not (written or cached or searched):
             near = path.parts[:2] == here.parts[:2]  # so that it can move with the project
             name = os.path.relpath(path) if near else str(path)
             if digest := digest_read(name, code):
@@ -74,10 +83,12 @@ def listen_once() -> None:
     """Python cannot remove an audit hook, so one serves every job of the process."""
 
     def hook(event: str, arguments: tuple) -> None:
-        if event == "open" and _listeners and not isinstance(arguments[0], int):
+        if event in EVENTS and _listeners and not isinstance(arguments[0], int | None):
             listener = _listeners.pop()  # it opens files too
             try:
-                listener(os.fsdecode(arguments[0]), arguments[2])
+                listener(
+                    os.fsdecode(arguments[0]), arguments[2] if event == "open" else os.O_RDONLY
+                )
             finally:
                 _listeners.append(listener)
 
