@@ -81,6 +81,12 @@ def test_what_is_damaged_or_missing_is_restored_without_training(project, finish
     assert project.stale() == {"tables": 1, "report": 1}
 
 
+def test_one_job_to_restore_beside_one_table_to_write(project):
+    shutil.rmtree(project.results / "work/en-de/baseline/primal-seed1")
+    (project.results / "tables/table1_bleu.csv").unlink()
+    assert not trained(project.run()) and project.stale() == {}
+
+
 def test_a_renamed_file_changes_only_the_reports(project):
     (project.folder / "train.csv").rename(project.folder / "corpus.csv")
     project.configure({"en-de": {"data": {"files": {"train": "corpus.csv"}}}})

@@ -9,7 +9,9 @@ from dualsl.files import read_json, read_model_description
 from dualsl.workflow import lifecycle
 from dualsl.workflow.earlier_models import model_digests
 from dualsl.workflow.home import HOME
-from dualsl.workflow.states import REASONS_SHOWN, JobState, Survey
+from dualsl.workflow.states import JobState, Survey, because
+
+REMEDY = "`dualsl run` brings it up to date."
 
 
 def out_of_date(model: Path) -> str | None:
@@ -38,13 +40,7 @@ def out_of_date(model: Path) -> str | None:
         ]
         if not differing:
             same = experiment["evaluation"] == about["evaluation"]
-            return None if same else notice("is", ["the evaluation settings changed"])
+            return None if same else f"It is out of date, because evaluation changed. {REMEDY}"
         stale += differing
-    reasons = list(dict.fromkeys(reason for job in stale for reason in job.reasons))
-    certain = any(job.certain for job in stale) or not stale
-    return notice("is" if certain else "may be", reasons or ["the settings ask for another"])
-
-
-def notice(verb: str, reasons: list[str]) -> str:
-    because = " and ".join(reasons[:REASONS_SHOWN])
-    return f"It {verb} out of date, because {because}. `dualsl run` brings it up to date."
+    verb = "is" if not stale or any(job.certain for job in stale) else "may be"
+    return f"It {verb} out of date, {because(stale)}. {REMEDY}"

@@ -41,17 +41,17 @@ def list_splits(given: Mapping[str, Path], endings: Sequence[str]) -> dict[str, 
             raise UserError(f"{path} holds splits, not classes. Name the folder of one split.")
         else:
             found = {
-                split: class_files(
-                    path / folder,
-                    [(f, parts[1:]) for f, parts in files if parts[0] == folder],
-                    endings,
-                )
+                split: class_files(path / folder, within(folder, files), endings)
                 for split, folder in inner.items()
                 if split == name or (name == "train" and split not in given)
             }
-        others = len(files) - sum(map(len, found.values()))
-        listings |= {split: Listing(own, others * (split == name)) for split, own in found.items()}
+        listings |= {split: Listing(examples, 0) for split, examples in found.items()}
+        listings[name] = Listing(found[name], len(files) - sum(map(len, found.values())))
     return listings
+
+
+def within(folder: str, files: Files) -> Files:
+    return [(file, parts[1:]) for file, parts in files if parts[0] == folder]
 
 
 def unwrapped(path: Path, files: Files, endings: Sequence[str]) -> tuple[Path, Files]:
@@ -59,8 +59,7 @@ def unwrapped(path: Path, files: Files, endings: Sequence[str]) -> tuple[Path, F
     wanted = [parts for file, parts in files if file.suffix.lower() in endings]
     if len({parts[0] for parts in wanted}) != 1 or not all(parts[2:] for parts in wanted):
         return path, files
-    inner = [(file, parts[1:]) for file, parts in files if parts[0] == wanted[0][0]]
-    return unwrapped(path / wanted[0][0], inner, endings)
+    return unwrapped(path / wanted[0][0], within(wanted[0][0], files), endings)
 
 
 def refuse_ambiguous(path: Path, files: list[tuple[str, ...]]) -> None:
@@ -102,7 +101,7 @@ def split_folders(path: Path, files: list[tuple[str, ...]]) -> dict[str, str]:
         return {}
     splits = [named[folder] for folder in with_classes]
     if splits.count("test") == 2 and "valid" not in splits:  # `eval` beside `test`
-        splits = ["valid" if "eval" in f.lower() else named[f] for f in with_classes]
+        splits = ["valid" if "eval" in own.lower() else named[own] for own in with_classes]
     if len(set(splits)) < len(splits):
         raise UserError(
             f"{path} holds splits, but which of {', '.join(with_classes)} is which is not clear."

@@ -23,9 +23,8 @@ REMEMBERED = 2**19  # spellings
 # Western letters and punctuation, which Moses never cuts wrongly.
 WESTERN = re.compile("[ -~\xa1-\xac\xae-\xb6\xb8-\u017f\u2013-\u2026€]*")
 PLAIN_WORD = re.compile("[A-Za-zÀ-ÖØ-öø-\u017fЁА-яё]+")
-PLAIN_CHINESE = re.compile(
-    "[ -~\u2013-\u2026\u3001-\u3011\u4e00-\u9fff！（），：；？]*"
-)  # likewise for jieba
+# The same for jieba.
+PLAIN_CHINESE = re.compile("[ -~\u2013-\u2026\u3001-\u3011\u4e00-\u9fff！（），：；？]*")
 # Moses has rules for their apostrophes, or the paper's BLEU splits there. Others keep them inside.
 SPLIT_AT_APOSTROPHES = ("en", "fr", "it", "de")
 LETTER_WITHOUT_CASE, SYMBOL = "א", "§"
@@ -136,10 +135,12 @@ class Words:
         """
         originals, shown = [], []
         for match in self.unbreakable.finditer(text):
-            for part in match["word"] or [match[0]]:
-                shown.append(disguise(part[0], bool(match["word"])) if part != " " else " ")
-                if part != " ":
-                    originals.append(part.rstrip())
+            if match[0] == " ":
+                shown.append(" ")
+                continue
+            for part in match["word"] or [match[0]]:  # a word's characters, or one whole cluster
+                shown.append(disguise(part[0], bool(match["word"])))
+                originals.append(part.rstrip())
         parts = iter(originals)
         return ["".join(islice(parts, len(token))) for token in split("".join(shown))]
 
@@ -156,4 +157,6 @@ def cut_chinese(text: str) -> list[str]:
 def for_jieba(character: str, in_word: bool) -> str:
     if character.isascii():
         return character if character.isalnum() or not in_word else "a"
-    return "a" if in_word else character if UNSPACED_CHARACTER.match(character) else SYMBOL
+    if in_word:
+        return "a"
+    return character if UNSPACED_CHARACTER.match(character) else SYMBOL

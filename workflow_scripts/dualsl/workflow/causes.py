@@ -1,12 +1,13 @@
 """What a result depends on, and in users' words, why an earlier one no longer serves."""
 
+import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from dualsl.digests import digest_json, digest_path
 from dualsl.readers.opening import container
-from dualsl.workflow.fingerprint import PACKAGE, Code
+from dualsl.workflow.fingerprint import PACKAGE, Code, is_users
 from dualsl.workflow.spec import COMMON, Record, Spec
 from dualsl.workflow.tracing import changed_files
 
@@ -44,12 +45,11 @@ def recipe_of(spec: Spec) -> str:
 
 def code_by_module(spec: Spec, code: Code) -> dict[str, str]:
     """So that a later run can say which module was edited."""
-    return {
-        str(path.relative_to(PACKAGE if path.is_relative_to(PACKAGE) else Path.cwd())): digest_json(
-            sorted(digests)
-        )[:8]
-        for path, digests in code.digests(spec.modules, spec.settings).items()
-    }
+    modules = {}
+    for path, digests in code.digests(spec.modules, spec.settings).items():
+        name = os.path.relpath(path, Path.cwd() if is_users(path) else PACKAGE)
+        modules[name] = digest_json(sorted(digests))[:8]
+    return modules
 
 
 def changes(spec: Spec, causes: Causes | None, earlier: Record, code: Code) -> Iterator[str]:

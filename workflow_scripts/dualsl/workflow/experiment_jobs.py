@@ -26,6 +26,17 @@ def seed_for(purpose: str, seed: int) -> int:
     return zlib.crc32(f"{purpose} {seed}".encode())
 
 
+def config_keys(arm: Arm, section: Section) -> dict[str, str]:
+    """Where in the config the settings of the arm's job come from."""
+    keys = {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
+    for role in ROLES:
+        if role not in arm.untrained:
+            keys[f"learners.{role}.optimizer"] = f"{arm.section}.{section.optimizer_key(role)}"
+        keys[f"learners.{role}"] = role
+    keys |= {"lambdas": LAMBDAS, "watched": "dsl.test_curve", "marginal": "marginal.model"}
+    return keys | {"own": str(arm.section)}
+
+
 class ExperimentJobs:
     """Each method adds a job, with those that it needs, and returns its name."""
 
@@ -167,27 +178,22 @@ class ExperimentJobs:
     def pair(self, run: Run) -> str:
         """The job that trains the run's two models together."""
         arm, experiment = ARMS[run.arm], self.experiment
-        section, control = self.section(arm), trained_control(arm)
         if twin := self.twin_of(arm):
             return self.pair(run.beside(twin.name))
+        section = self.section(arm)
         training = (arm.untrained and experiment.cold_start) or section.training_for(arm.options)
-        settings: dict[str, Any] = {"training": training.model_dump(mode="json"), "learners": {}}
-        settings["seed"] = seed_for("joint", run.seed)
-        keys = {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
-        needs, reads = {"data": self.data}, []
-        for role in ROLES:
-            stage = self.stage(role, run.variant)
-            if role not in arm.untrained:
-                needs[role] = self.trained(run.beside(arm.start))[role]
-                key = section.optimizer_key(role)
-                stage = stage.model_copy(update={"optimizer": getattr(section, key)})
-                keys[f"learners.{role}.optimizer"] = f"{arm.section}.{key}"
-            settings["learners"][role] = stage.model_dump(mode="json", exclude={"training"})
-            keys[f"learners.{role}"] = role
+        settings: dict[str, Any] = {
+            "training": training.model_dump(mode="json"),
+            "learners": {role: self.learner(role, run) for role in ROLES},
+            "seed": seed_for("joint", run.seed),
+        }
+        starts = self.trained(run.beside(arm.start))
+        needs = {"data": self.data} | {
+            role: starts[role] for role in ROLES if role not in arm.untrained
+        }
+        reads = list(UNPAIRED.values()) if section.reads_unpaired else []
         if arm.in_figures and experiment.dsl.test_curve:
             settings["watched"], reads = ["valid", "test"], ["test"]
-        if section.reads_unpaired:
-            reads += UNPAIRED.values()
 
         step, modules = "train", ["models"]
         if arm.penalty:
@@ -203,11 +209,27 @@ class ExperimentJobs:
                 settings["marginal"] = experiment.marginal.model.model_dump(mode="json")
                 needs |= self.marginals
                 modules.append("marginals")
-        keys |= {"lambdas": LAMBDAS, "watched": "dsl.test_curve", "marginal": "marginal.model"}
-        keys["own"] = str(arm.section)
-        compared = f"{self.name}/dual/{run.beside((control or arm).name).name}"
-        fields = {"reads": reads, "comparison": compared, "config_keys": keys}
-        return self.add(f"dual/{run.name}", step, modules, settings, needs, **fields)
+        control = run.beside((trained_control(arm) or arm).name)
+        return self.add(
+            f"dual/{run.name}",
+            step,
+            modules,
+            settings,
+            needs,
+            reads=reads,
+            comparison=f"{self.name}/dual/{control.name}",
+            config_keys=config_keys(arm, section),
+        )
+
+    def learner(self, role: str, run: Run) -> dict[str, Any]:
+        """An untrained model keeps its baseline's optimiser."""
+        arm, stage = ARMS[run.arm], self.stage(role, run.variant)
+        if role not in arm.untrained:
+            section = self.section(arm)
+            stage = stage.model_copy(
+                update={"optimizer": getattr(section, section.optimizer_key(role))}
+            )
+        return stage.model_dump(mode="json", exclude={"training"})
 
     def twin_of(self, arm: Arm) -> Arm | None:
         """An arm that this one is the control of, if the two differ only at inference."""

@@ -25,7 +25,7 @@ WORDING = {
 # Libraries open these in C, where `tracing.py` cannot see it.
 OPENED_IN_C = (".safetensors", ".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".onnx", ".model")
 
-Place = tuple[Path, str]  # of a definition: its module and its name
+Place = tuple[Path, str]  # a definition's module and name; `NAME:KEY` in a registry
 
 
 class Code:
@@ -49,26 +49,26 @@ class Code:
 
     def _by_module(self, roots: tuple[Path, ...], named: frozenset | None) -> dict[Path, list[str]]:
         digests: dict[Path, list[str]] = defaultdict(list)
-        waiting = [place for root in roots for place in self.whole(root)]
-        seen, strings = set[Place](), set(named or ())
-        unnamed: list[tuple[Place, str]] = []  # entries of the registries that were reached
-        while waiting:
-            if (place := waiting.pop()) not in seen and place[0] not in WORDING:
-                seen.add(place)
-                digest, used = self.follow(place)
-                if place[1] or self.definition(place).canonical(self.definition(place).nodes):
-                    digests[place[0]].append(digest)
-                waiting += [*used, (place[0], "")]
-                strings |= self.definition(place).strings
-                unnamed += [(place, key) for key in self.definition(place).entries]
-            if not waiting:
-                entries = (
-                    (path, f"{name}:{key}")
-                    for (path, name), key in unnamed
-                    if named is None or key in strings
-                )
-                waiting = [entry for entry in entries if entry not in seen]
+        for place in self.reached(roots, named):
+            if not self.definition(place).is_empty():  # or moving a function would count
+                digests[place[0]].append(self.follow(place)[0])
         return digests
+
+    def reached(self, roots: tuple[Path, ...], named: frozenset | None) -> set[Place]:
+        reached, strings = set[Place](), set(named or ())
+        entries: dict[Place, str] = {}  # of the registries that were reached, with their keys
+        new = {place for root in roots for place in self.whole(root)}
+        while new:
+            reached |= new
+            found = set()
+            for path, name in new:
+                found |= {*self.follow((path, name))[1], (path, "")}
+                definition = self.definition((path, name))
+                strings |= definition.strings
+                entries |= {(path, f"{name}:{key}"): key for key in definition.entries}
+            found |= {entry for entry, key in entries.items() if named is None or key in strings}
+            new = found - reached
+        return reached
 
     def _module(self, path: Path) -> Module:
         try:
@@ -99,9 +99,11 @@ class Code:
         return digest_json([own, sorted(meanings), files]), used
 
     def named_files(self, place: Place) -> Iterator[tuple[str, Path]]:
-        """Such as a template beside the module. The files in a user's `Settings` are data."""
-        (path, defined), users = place, is_users(place[0])
-        for name in () if users and defined in ("", "Settings") else self.definition(place).strings:
+        """Such as a template beside the module."""
+        path, users = place[0], is_users(place[0])
+        if users and place[1] in ("", "Settings"):  # which name the data, an input of its own
+            return
+        for name in self.definition(place).strings:
             wanted = name.endswith(OPENED_IN_C) if users else not name.endswith(".py")
             nearby = wanted and name.partition("/")[0] in self.files_beside(path.parent)
             if nearby and (file := path.parent / name).is_file():
@@ -126,10 +128,8 @@ class Code:
             yield from self.resolve_import(path, target.removesuffix(".*"), rest)
 
     def resolve_import(self, path: Path, target: str, rest: list[str]) -> Iterator[Place | str]:
-        parts, level = (
-            [*target.lstrip(".").split("."), *rest],
-            len(target) - len(target.lstrip(".")),
-        )
+        level = len(target) - len(target.lstrip("."))  # of a relative import
+        parts = [*target[level:].split("."), *rest]
         home = path.parents[level - 1] if level else None
         modules = [self.find(".".join(parts[:end]), home) for end in range(1, len(parts) + 1)]
         if not (found := [(end, own) for end, own in enumerate(modules, 1) if own]):

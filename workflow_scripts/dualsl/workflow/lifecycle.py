@@ -115,7 +115,8 @@ def note_overrides(plan: Plan) -> None:
 
 def announce(plan: Plan, scheduled: Collection[str]) -> None:
     """Once the data is prepared, it is known which of the stale jobs really have to train."""
-    jobs = [job for name, job in Survey(plan, probe_for(plan)).jobs.items() if name in scheduled]
+    survey = Survey(plan, probe_for(plan))
+    jobs = [job for name, job in survey.jobs.items() if name in scheduled and job.spec.trains]
     choices = {}
     for job in jobs:
         job.reasons = plan.stale.get(job.spec.name) or job.reasons

@@ -8,7 +8,7 @@ from typing import Literal
 
 from dualsl import digests
 from dualsl.workflow import copies, reports
-from dualsl.workflow.causes import causes_of, changes, key_of
+from dualsl.workflow.causes import Causes, causes_of, changes, key_of
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.hardware import HERE
 from dualsl.workflow.plan import Plan
@@ -16,6 +16,7 @@ from dualsl.workflow.spec import REPORTS, Record, Spec
 from dualsl.workflow.store import Store, is_held
 
 REASONS_SHOWN = 3
+AFTER_TRAINING = ("evaluate", *REPORTS)
 
 
 @dataclass
@@ -36,23 +37,22 @@ class Survey:
     """`hardware` tells what this machine trains with. It is asked only where that matters."""
 
     def __init__(self, plan: Plan, hardware: Callable[[], str] | None) -> None:
-        self.store = Store(plan.results, Code())
+        self.code = Code()
+        self.store = Store(plan.results, self.code)
         self.jobs: dict[str, JobState] = {}
-        specs = plan.specs.values()  # each comes after those that it needs
-        last = [spec for spec in specs if spec.step == "evaluate" or spec.step in REPORTS]
-        names = {spec.name for spec in last}
-        for spec in specs:
-            if spec.name not in names:
+        for spec in plan.specs.values():  # each comes after those that it needs
+            if spec.step not in AFTER_TRAINING:
                 self.add(spec)
         self.match_hardware(hardware)
-        for spec in last:
-            self.add(spec)
+        for spec in plan.specs.values():
+            if spec.step in AFTER_TRAINING:
+                self.add(spec)
         digests.save_remembered()
 
     def add(self, spec: Spec) -> None:
         job = self.jobs[spec.name] = JobState(spec)
         inputs = {need: self.jobs[name] for need, name in spec.needs.items()}
-        records = {need: own.record for need, own in inputs.items() if own.record}
+        records = {need: source.record for need, source in inputs.items() if source.record}
         ready = len(records) == len(inputs)
         if spec.step in REPORTS:
             job.record = reports.current_record(spec, records) if ready else None
@@ -67,31 +67,32 @@ class Survey:
             job.key = key_of(causes)
             job.found = self.store.find(spec, job.key)
         self.choose(job, next(iter(job.found), None))
-        if job.record:
-            return
-        if job.earlier:
-            job.reasons = list(dict.fromkeys(changes(spec, causes, job.earlier, self.store.code)))
-        if spec.output.exists() and causes and not job.reasons:
-            job.reasons = [f"the result of {short_name(spec)} is damaged"]
-        job.certain = bool(job.reasons) or ready or not job.earlier
-        for need, own in inputs.items():
-            if job.earlier and own.state == "to run" and need in job.earlier["inputs"]:
-                missing = f"the result of {short_name(own.spec)} is missing"
-                own.reasons = own.reasons or [
-                    "start changed" if own.spec.step == "adopt" else missing
-                ]
-            if spec.output.exists() and not own.record:
-                job.reasons += [reason for reason in own.reasons if reason not in job.reasons]
-                changes_for_sure = own.spec.trains or own.spec.step == "score"
-                job.certain |= changes_for_sure and own.certain and not is_mending(own)
+        if not job.record and spec.output.exists():
+            self.explain(job, causes, inputs)
+
+    def explain(self, job: JobState, causes: Causes | None, inputs: dict[str, JobState]) -> None:
+        """Why its earlier result does not serve: for its own reasons, and for its inputs'."""
+        reasons = list(changes(job.spec, causes, job.earlier, self.code)) if job.earlier else []
+        if causes and not reasons:
+            reasons = [f"the result of {short_name(job.spec)} is damaged"]
+        job.certain = bool(reasons)
+        for need, source in inputs.items():
+            if source.record:
+                continue
+            had_it = job.earlier is not None and need in job.earlier["inputs"]
+            if had_it and source.state == "to run" and not source.reasons:
+                missing = f"the result of {short_name(source.spec)} is missing"
+                source.reasons = ["start changed" if source.spec.step == "adopt" else missing]
+            reasons += source.reasons
+            job.certain |= will_differ(source)
+        job.reasons = list(dict.fromkeys(reasons))
 
     def choose(self, job: JobState, hardware: str | None) -> None:
         """Takes its result from that hardware, if there is one."""
         job.record = None if hardware is None else job.found.get(hardware)
         if job.record:
-            whole = job.record == job.earlier and copies.is_whole(
-                job.spec.output, job.record["files"]
-            )
+            published = job.record == job.earlier
+            whole = published and copies.is_whole(job.spec.output, job.record["files"])
             job.state = "done" if whole else "to restore"
             return
         job.state = "stale" if job.spec.output.exists() else "to run"
@@ -115,20 +116,21 @@ class Survey:
             elif hardware:
                 here = hardware() if any(job.found for job in jobs) else HERE
                 for job in jobs:
-                    if job.found and here not in job.found:
-                        kinds = " or ".join(job.found)
-                        job.reasons = [
-                            f"compared arms must run alike, and the earlier ones ran as {kinds}"
-                            + f", not {here}" * (here != HERE)
-                        ]
-                        job.certain = here != HERE
-                    job.hardware = HERE
-                    self.choose(job, here)
+                    self.require_hardware(job, here)
+
+    def require_hardware(self, job: JobState, here: str) -> None:
+        if job.found and here not in job.found:
+            reason = f"compared arms must run alike, and the earlier ones ran as {min(job.found)}"
+            job.reasons = [reason if here == HERE else f"{reason}, not {here}"]
+            job.certain = here != HERE
+        job.hardware = HERE
+        self.choose(job, here)
 
 
-def is_mending(job: JobState) -> bool:
-    """It will likely give the very result that it gave before."""
-    return all(reason.endswith(("damaged", "missing")) for reason in job.reasons)
+def will_differ(job: JobState) -> bool:
+    """From its earlier result. Data that is prepared again may not, nor a result that is mended."""
+    mended = all(reason.endswith(("damaged", "missing")) for reason in job.reasons)
+    return job.certain and not mended and (job.spec.trains or job.spec.step == "score")
 
 
 def short_name(spec: Spec) -> str:
@@ -141,12 +143,15 @@ def retraining(jobs: Iterable[JobState]) -> Iterator[str]:
     for job in jobs:
         if job.spec.trains and job.reasons and not job.record:
             experiments[job.spec.name.partition("/")[0]].append(job)
-    for name, own in experiments.items():
-        reasons = list(dict.fromkeys(reason for job in own for reason in job.reasons))
-        listed = " and ".join(reasons[:REASONS_SHOWN])
-        if more := len(reasons[REASONS_SHOWN:]):
-            listed += f", and for {more} more reason{'s' * (more > 1)}"
-        count = f"{len(own)} job{'s' * (len(own) > 1)}"
-        if not all(job.certain for job in own):
+    for name, stale in experiments.items():
+        count = "1 job" if len(stale) == 1 else f"{len(stale)} jobs"
+        if not all(job.certain for job in stale):
             count = f"up to {count}"
-        yield f"{name}: {count}, because {listed}."
+        yield f"{name}: {count}, {because(stale)}."
+
+
+def because(jobs: Iterable[JobState]) -> str:
+    reasons = list(dict.fromkeys(reason for job in jobs for reason in job.reasons))
+    if len(reasons) > REASONS_SHOWN + 1:
+        reasons[REASONS_SHOWN:] = [f"{len(reasons) - REASONS_SHOWN} other things changed"]
+    return f"because {' and '.join(reasons) or 'the settings ask for another'}"

@@ -28,6 +28,9 @@ class Definition:
         """Also fills in `names` and `strings`."""
         return digest_json(self.canonical(self.nodes))
 
+    def is_empty(self) -> bool:
+        return all(map(self.leaves_out, self.nodes))
+
     def leaves_out(self, node: Any) -> bool:
         if not is_inert(node):
             return False

@@ -8,7 +8,7 @@ from typing import Any
 
 from dualsl.errors import UserError
 from dualsl.prepared import SPLITS
-from dualsl.readers.columns import NAME, Columns, are_numbers
+from dualsl.readers.columns import NAME, Columns, Selection, are_numbers
 from dualsl.readers.folders import list_splits
 from dualsl.readers.lines import MAX_DOCUMENT_BYTES, read_document
 from dualsl.readers.opening import open_bytes
@@ -30,39 +30,45 @@ def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows]
         for name, listing in listings.items()
     }
     facts: dict[str, Any] = {"passed_over": sum(own.passed_over for own in listings.values())}
-    columns, class_names = Columns(settings["columns"]), list[str]()
-    for name, path in paths.items():
-        if not path.is_dir():
-            table = select_columns(path, columns)
-            given[name] = list(text_rows(path, table, MAX_DOCUMENT_BYTES))
-            if name == "train":
-                facts["columns"], class_names = table.names, list(table.class_names)
-            if columns.positions:
-                refuse_header(path, given[name], table.names)
-            # A test set's numbers mean what the training set's do, unless they are its names.
-            inherited = [] if are_numbers(class_names) else class_names
-            rows = without_gaps(given[name])
-            if name != "train" and not class_names and are_numbers(y for _, y in given["train"]):
-                withheld = UNLABELLED if table.class_names else ""  # numbers, as in training
-                given[name] = [(text, "" if label == withheld else label) for text, label in rows]
-            else:
-                given[name] = named(path, rows, table.class_names or inherited)
-
+    tables = {
+        name: select_columns(path, Columns(settings["columns"]))
+        for name, path in paths.items()
+        if not path.is_dir()
+    }
+    for name, table in tables.items():
+        rows = list(text_rows(paths[name], table, MAX_DOCUMENT_BYTES))
+        if Columns(settings["columns"]).positions:
+            refuse_header(paths[name], rows, table.names)
+        class_names = class_names_for(table, tables.get("train"), given.get("train", []))
+        given[name] = named(paths[name], without_gaps(rows), class_names)
+        refuse_empty(paths[name], given[name], withheld=bool(class_names))
+    facts["columns"] = tables["train"].names if "train" in tables else []
     facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
-    for name, rows in given.items():
-        if facts["unlabelled"][name] == len(rows):
-            raise UserError(
-                f"{paths[name]}: no row has a label."
-                + " Hugging Face writes −1 where it is withheld." * bool(class_names)
-                + " Leave this file out; a split without one is held out of the training data."
-                * (name != "train")
-            )
-        if not any(text for text, _ in rows):
-            raise UserError(f"{paths.get(name, paths['train'])}: every text is blank.")
-        given[name] = [(text, label) for text, label in rows if label]
+    given = {name: [(x, y) for x, y in rows if y] for name, rows in given.items()}
     facts["blank"] = sum(not text for text, _ in given["train"])
     given["train"] = [(text, label) for text, label in given["train"] if text]
     return given, facts
+
+
+def class_names_for(table: Selection, train: Selection | None, trained: Rows) -> Sequence[str]:
+    """What the table's numbers stand for, in the terms of the training data."""
+    theirs = train.class_names if train else ()
+    if not table.class_names:  # its numbers mean the same, unless they are those very names
+        return () if are_numbers(theirs) else theirs
+    if trained and not theirs and are_numbers(label for _, label in trained):
+        return [str(number) for number in range(len(table.class_names))]
+    return table.class_names
+
+
+def refuse_empty(path: Path, rows: Rows, withheld: bool) -> None:
+    if not any(text for text, _ in rows):
+        raise UserError(f"{path}: every text is blank.")
+    if not any(label for _, label in rows):
+        cause = " Hugging Face writes −1 where it is withheld." if withheld else ""
+        raise UserError(
+            f"{path}: no row has a label.{cause} A validation or test set that you leave out is"
+            " held out of the training data."
+        )
 
 
 def without_gaps(rows: Rows) -> Rows:
