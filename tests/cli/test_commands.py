@@ -15,6 +15,7 @@ import pytest
 import yaml
 from filelock import FileLock
 from PIL import Image
+from safetensors.numpy import load_file
 
 import dualsl
 from dualsl.cli import sizing
@@ -397,6 +398,16 @@ def test_each_set_of_weights_is_on_disk_once(projects):
     files = list((projects["text"][0] / "results").rglob("*.safetensors"))
     distinct = {path.read_bytes() for path in files}
     assert len({path.stat().st_ino for path in files}) == len(distinct) < len(files) / 2
+
+
+def test_a_tied_matrix_is_stored_once(projects):
+    folder = projects["translation"][0] / MODELS / "dsl-seed1"
+    stored = load_file(folder / "primal.safetensors")
+    network = dualsl.load(folder).model("primal").network
+    assert network.output.weight is network.target_embedding.weight
+    assert sum(own.size for own in stored.values()) == sum(
+        own.numel() for own in network.parameters()
+    )
 
 
 def test_predict_says_when_its_model_is_out_of_date_or_missing(projects, in_tmp_path, capsys):

@@ -9,6 +9,7 @@ from dualsl.files import write_json
 from dualsl.model_files import with_checksum
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
+from dualsl.training.building import tied
 from dualsl.training.dataset import Dataset
 from dualsl.training.devices import uses_bf16
 from dualsl.training.learner import Learner
@@ -51,6 +52,7 @@ def fit(job: Job, data: Dataset, objective: Objective) -> None:
     history = train(learners, objective, data, Training(**settings["training"]), run)
     job.started -= run.earlier_seconds
     for role, learner in learners.items():
-        weights = with_checksum(save, learner.best_weights)
-        (job.folder / f"{role}.safetensors").write_bytes(weights)
+        copies = tied(learner.model)
+        weights = {name: own for name, own in learner.best_weights.items() if name not in copies}
+        (job.folder / f"{role}.safetensors").write_bytes(with_checksum(save, weights))
     write_json(job.folder / "training.json", {"diverged": False, "history": history})

@@ -22,8 +22,17 @@ def build_model(task: str, role: str, settings: dict, data: Dataset, trained: Pa
     if model.metric not in METRICS:  # or the worst checkpoint might be kept as the best
         raise UserError(f"{task}: {unknown('metric', model.metric, METRICS)}")
     if trained:
-        model.load_state_dict(load_file(trained / f"{role}.safetensors"))
+        weights = load_file(trained / f"{role}.safetensors")
+        ties = {name: weights[first] for name, first in tied(model).items() if first in weights}
+        model.load_state_dict(weights | ties)
     return model.to(data.device)
+
+
+def tied(model: Model) -> dict[str, str]:
+    """Each further name of a shared parameter → its first, which alone is stored."""
+    first = {id(parameter): name for name, parameter in model.named_parameters()}
+    everything = model.named_parameters(remove_duplicate=False)
+    return {name: first[id(own)] for name, own in everything if first[id(own)] != name}
 
 
 def prior_log_probs(data: Dataset, split: Split, side: str) -> Tensor:
