@@ -15,7 +15,7 @@ from itertools import islice
 from pathlib import Path
 
 import dualsl
-from dualsl.readers.lines import stream_lines
+from dualsl.data.readers.lines import stream_lines
 
 LINES = 10_000
 DUALSL = ("-m", "dualsl")

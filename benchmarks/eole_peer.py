@@ -7,8 +7,8 @@ import numpy as np
 from turns import Worker
 from workloads import PRECISION, Workload
 
+from dualsl.data.text.vocabulary import END, UNK, Vocabulary
 from dualsl.files import write_lines
-from dualsl.text.vocabulary import END, UNK, Vocabulary
 
 SCRIPT = Path(__file__).with_name("eole_side.py").absolute()
 

@@ -20,16 +20,16 @@ import numpy as np
 import torch
 from plain import PlainLearner, plain_model
 
-from dualsl import prepared
+from dualsl.data import prepared
+from dualsl.data.dataset import Dataset
+from dualsl.data.readers.lines import stream_lines
+from dualsl.data.readers.settings import read_yaml
+from dualsl.data.text.vocabulary import END, UNK, Vocabulary
 from dualsl.duality import duality_loss
-from dualsl.readers.lines import stream_lines
-from dualsl.readers.settings import read_yaml
+from dualsl.models.building import build_model
 from dualsl.tasks.images.evaluate import draw
 from dualsl.tasks.lookup import task_module
-from dualsl.text.vocabulary import END, UNK, Vocabulary
 from dualsl.training.batching import BatchOrder
-from dualsl.training.building import build_model
-from dualsl.training.dataset import Dataset
 from dualsl.training.devices import device_name, uses_bf16
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses

@@ -5,10 +5,10 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.text.softmax import Softmax
-from dualsl.training.dropout import Dropout
-from dualsl.training.model import Model
+from dualsl.models.kernels.dropout import Dropout
+from dualsl.models.model import Model
+from dualsl.models.text.rnnsearch import RNNSearch
+from dualsl.models.text.softmax import Softmax
 from dualsl.training.settings import Optimizer
 
 

@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from PIL import Image, ImageOps
 from torch import Tensor, nn
 
-from dualsl.tasks.images import pixelcnn, resnet
+from dualsl.models.images import pixelcnn, resnet
 
 
 def resnet_logits(classifier: nn.Module, images: Tensor) -> Tensor:

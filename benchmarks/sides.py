@@ -14,13 +14,13 @@ from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
 from workloads import BF16, Workload, workload
 
+from dualsl.data.dataset import Sequences, Split
+from dualsl.data.text.vocabulary import END
 from dualsl.duality import duality_loss
-from dualsl.tasks.images import logistic_mixture, sampling
+from dualsl.models.images import logistic_mixture, sampling
+from dualsl.models.images.pixelcnn import PixelCNN
 from dualsl.tasks.images.models import ImageClassifier
-from dualsl.tasks.images.pixelcnn import PixelCNN
 from dualsl.tasks.translation import models as translators
-from dualsl.text.vocabulary import END
-from dualsl.training.dataset import Sequences, Split
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner

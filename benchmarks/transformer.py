@@ -11,10 +11,10 @@ from pathlib import Path
 
 import torch
 
+from dualsl.data.dataset import Dataset
 from dualsl.files import read_json
+from dualsl.models.building import build_model
 from dualsl.tasks.translation.evaluate import evaluate
-from dualsl.training.building import build_model
-from dualsl.training.dataset import Dataset
 
 WORK = Path("results/small/work/en-de-transformer")
 TRAINED = WORK / "baseline/primal-seed1"

@@ -17,11 +17,11 @@ import yaml
 
 from dualsl.cli import sizing
 from dualsl.cli.main import main
+from dualsl.data.dataset import Dataset
+from dualsl.data.parallel.pairs import generate
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.tasks.lookup import task_module
 from dualsl.tasks.translation import models
-from dualsl.tasks.translation.corpus import generate
-from dualsl.training.dataset import Dataset
 from dualsl.workflow.config import load_config
 from dualsl.workflow.experiment import merge
 from dualsl.workflow.plan import make_plan

@@ -8,9 +8,9 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from dualsl.data.dataset import Dataset
 from dualsl.files import read_lines
 from dualsl.training import checkpoints
-from dualsl.training.dataset import Dataset
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
 from dualsl.training.objectives import likelihood

@@ -3,10 +3,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dualsl.data.dataset import Batch
 from dualsl.duality import gap
-from dualsl.training.dataset import Batch
+from dualsl.models.model import Model
 from dualsl.training.dual_objective import DualSupervised
-from dualsl.training.model import Model
 from dualsl.training.objectives import likelihood
 
 

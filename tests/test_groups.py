@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dualsl.groups import digest_text, digest_texts, draw_splits, find_groups
+from dualsl.data.groups import digest_text, digest_texts, draw_splits, find_groups
 from scripts_of_the_world import WORDS
 
 TEXTS = [f"{words} {number}" for words in WORDS.values() for number in range(12)]

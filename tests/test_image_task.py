@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
+from dualsl.data.dataset import Dataset
 from dualsl.tasks.images import marginals, models
 from dualsl.tasks.images.prepare import prepare
-from dualsl.training.dataset import Dataset
 from support import CPU
 
 PIXELCNN = {"blocks": 1, "filters": 4, "mixtures": 2, "dropout": 0}

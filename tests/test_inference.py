@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 import torch
 
+from dualsl.data.dataset import Arrays, Batch, Split
+from dualsl.models.classifier import Classifier
+from dualsl.models.model import Model
+from dualsl.models.text.beam import beam_search, length_limits
+from dualsl.models.text.language_model import LanguageModel
 from dualsl.tasks import label_inference
-from dualsl.tasks.classification import Classifier
 from dualsl.tasks.translation import inference, plus
-from dualsl.tasks.translation.beam import beam_search, length_limits
 from dualsl.tasks.translation.evaluate import evaluate
-from dualsl.text.language_model import LanguageModel
-from dualsl.training.dataset import Arrays, Batch, Split
-from dualsl.training.model import Model
 from support import CPU, translation_data, translators
 
 PRIOR = [0.5, 0.3, 0.15, 0.05]

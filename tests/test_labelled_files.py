@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from dualsl.data.documents.tokens import tokenise
+from dualsl.data.text.vocabulary import UNK
 from dualsl.errors import UserError
 from dualsl.reporting.caveats import caveats
 from dualsl.tasks.sentiment.predict import encode
-from dualsl.tasks.sentiment.tokens import tokenise
-from dualsl.text.vocabulary import UNK
 from support import contents, prepared_data
 
 LABELS = ["spam"] * 60 + ["ham"] * 30 + ["eggs"] * 10

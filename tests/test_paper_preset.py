@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from dualsl import prepared
-from dualsl.tasks.images import generated
+from dualsl.data import prepared
+from dualsl.data.dataset import Dataset
+from dualsl.data.images import generated
+from dualsl.data.text.vocabulary import Vocabulary
+from dualsl.models.building import build_model
 from dualsl.tasks.images import models as image_models
 from dualsl.tasks.sentiment import models as review_models
-from dualsl.text.vocabulary import Vocabulary
-from dualsl.training.building import build_model
-from dualsl.training.dataset import Dataset
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train

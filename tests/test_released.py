@@ -11,9 +11,9 @@ import pytest
 import yaml
 
 import dualsl
+from dualsl.data.documents.tokens import tokeniser_for
+from dualsl.data.text.language import Language
 from dualsl.files import read_json, write_json
-from dualsl.tasks.sentiment.tokens import tokeniser_for
-from dualsl.tasks.translation.language import Language
 from dualsl.workflow.experiment import merge
 from support import command, run_in_process
 

@@ -10,9 +10,9 @@ from safetensors.numpy import load_file
 from scipy.stats import sem
 
 import dualsl
+from dualsl.data.documents.generated import generate, log_likelihoods
+from dualsl.data.documents.tokens import tokenise
 from dualsl.files import read_json, read_lines
-from dualsl.tasks.sentiment.generated import generate, log_likelihoods
-from dualsl.tasks.sentiment.tokens import tokenise
 from support import FEW_STEPS, read_metrics, run_in_process
 
 pytestmark = pytest.mark.xdist_group("verdict")

@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from dualsl import prepared
-from dualsl.training.dataset import Batch, Dataset, Split
-from dualsl.training.model import Model, Outcome
+from dualsl.data import prepared
+from dualsl.data.dataset import Batch, Dataset, Split
+from dualsl.models.model import Model, Outcome
 from dualsl.training.settings import Strict
 from dualsl.workflow.experiment import Experiment, Stage
 

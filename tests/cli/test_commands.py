@@ -19,8 +19,8 @@ from safetensors.numpy import load_file
 
 import dualsl
 from dualsl.cli import sizing
+from dualsl.data.parallel.pairs import generate
 from dualsl.files import read_json, read_lines, write_json
-from dualsl.tasks.translation.corpus import generate
 from dualsl.workflow.experiment import merge
 from support import command, init_and_run, read_metrics, run_in_process, spoil
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from dualsl.tasks.images.augment import augment
+from dualsl.models.images.augment import augment
 
 IMAGE = np.arange(1, 73, dtype=np.uint8).reshape(3, 4, 6)
 

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
+from dualsl.data.images import cifar
+from dualsl.data.images.cifar import read_cifar
 from dualsl.errors import UserError
-from dualsl.tasks.images import cifar
-from dualsl.tasks.images.cifar import read_cifar
 
 NAMES = [*(f"data_batch_{number}.bin" for number in range(1, 6)), "test_batch.bin"]
 IMAGES = np.random.default_rng(0).integers(256, size=(12, 3, 32, 32), dtype=np.uint8)

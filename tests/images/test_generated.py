@@ -1,6 +1,6 @@
 import numpy as np
 
-from dualsl.tasks.images.generated import CLASSES, generate
+from dualsl.data.images.generated import CLASSES, generate
 
 
 def test_images_are_balanced_and_fixed_by_the_seed():

@@ -3,7 +3,7 @@ import math
 import pytest
 import torch
 
-from dualsl.tasks.images.logistic_mixture import draw, log_prob
+from dualsl.models.images.logistic_mixture import draw, log_prob
 
 
 def component(logit=0.0, means=(0, 0, 0), log_scales=(0, 0, 0), couplings=(0, 0, 0)):

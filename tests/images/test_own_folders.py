@@ -9,8 +9,8 @@ from PIL import Image
 
 import dualsl
 from dualsl.errors import UserError
-from dualsl.tasks.images import logistic_mixture, sampling
-from dualsl.tasks.images.pixelcnn import PixelCNN
+from dualsl.models.images import logistic_mixture, sampling
+from dualsl.models.images.pixelcnn import PixelCNN
 from dualsl.tasks.images.predict import encode
 from support import init_and_run, prepared_data, read_metrics
 

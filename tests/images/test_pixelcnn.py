@@ -3,8 +3,8 @@ import torch
 import torch.nn.functional as F
 
 from dualsl.errors import UserError
-from dualsl.tasks.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu, glu
-from dualsl.tasks.images.pixelcnn import PixelCNN
+from dualsl.models.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu, glu
+from dualsl.models.images.pixelcnn import PixelCNN
 from support import ROOT
 
 

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from dualsl.tasks.images.resnet import ResNet
+from dualsl.models.images.resnet import ResNet
 
 
 @pytest.mark.parametrize(("depth", "expected"), [(32, 464_154), (110, 1_727_962)])

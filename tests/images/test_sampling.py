@@ -1,10 +1,10 @@
 import pytest
 import torch
 
-from dualsl.tasks.images.logistic_mixture import draw
-from dualsl.tasks.images.pixelcnn import PixelCNN
-from dualsl.tasks.images.sampling import fill_in, sample
-from dualsl.tasks.noise import noise_by_row
+from dualsl.models.images.logistic_mixture import draw
+from dualsl.models.images.pixelcnn import PixelCNN
+from dualsl.models.images.sampling import fill_in, sample
+from dualsl.models.noise import noise_by_row
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
+from dualsl.data.readers.lines import MAX_LINE_BYTES, aligned, stream_lines
 from dualsl.errors import UserError
-from dualsl.readers.lines import MAX_LINE_BYTES, aligned, stream_lines
 
 CLEAN = [("a b", "ä"), ("c", "d")]
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from dualsl.data.readers import pictures
 from dualsl.errors import UserError
-from dualsl.readers import pictures
 
 GREY = Image.new("RGB", (20, 13), (128, 128, 128))
 

@@ -1,7 +1,7 @@
 import pytest
 
+from dualsl.data.readers.sgml import read_segments
 from dualsl.errors import UserError
-from dualsl.readers.sgml import read_segments
 
 
 def test_each_translator_is_a_set_of_references(tmp_path):

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dualsl.data.readers.column_choice import Columns
+from dualsl.data.readers.tables import select_columns, text_rows
 from dualsl.errors import UserError
-from dualsl.readers.columns import Columns
-from dualsl.readers.tables import select_columns, text_rows
 
 ROWS = [("Hello, you", "Hallo; du"), ('He said "no"', "NA"), ("null", "Grüße")]
 CLEAN = 'en,de\n"Hello, you",Hallo; du\n"He said ""no""",NA\nnull,Grüße\n'

@@ -2,10 +2,10 @@ import tarfile
 
 import pytest
 
+from dualsl.data.documents.imdb import read_reviews
+from dualsl.data.documents.tokens import shorten, tokenise
+from dualsl.data.prepared import hold_out
 from dualsl.errors import UserError
-from dualsl.prepared import hold_out
-from dualsl.tasks.sentiment.imdb import read_reviews
-from dualsl.tasks.sentiment.tokens import shorten, tokenise
 
 IDS = (10, 2)
 

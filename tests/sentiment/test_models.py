@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 import torch
 
-from dualsl.tasks.classification import error, recognised
+from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.classifier import error, recognised
 from dualsl.tasks.sentiment import plus
 from dualsl.tasks.sentiment.evaluate import write_reviews
 from dualsl.tasks.sentiment.models import build
 from dualsl.tasks.sentiment.prepare import prepare
-from dualsl.text.vocabulary import END, PAD, UNK
-from dualsl.training.dataset import Batch, Dataset
 from support import CPU, configured
 
 SIZES = {"embedding": 6, "hidden": 5}

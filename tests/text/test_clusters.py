@@ -3,9 +3,9 @@
 import pytest
 import torch
 
-from dualsl.text.next_words import best_continuations, draw_words, top
-from dualsl.text.softmax import Softmax
-from dualsl.text.vocabulary import END, PAD
+from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.text.next_words import best_continuations, draw_words, top
+from dualsl.models.text.softmax import Softmax
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ from itertools import product
 import pytest
 import torch
 
-from dualsl.text.language_model import LanguageModel
-from dualsl.text.softmax import Softmax
-from dualsl.text.vocabulary import END, UNK, Vocabulary
-from dualsl.training.dataset import Batch
+from dualsl.data.dataset import Batch
+from dualsl.data.text.vocabulary import END, UNK, Vocabulary
+from dualsl.models.text.language_model import LanguageModel
+from dualsl.models.text.softmax import Softmax
 from support import translation_data
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dualsl.text.subwords import Subwords
+from dualsl.data.text.subwords import Subwords
 from scripts_of_the_world import PIECES
 
 WHITE_SPACE = ["  ", "    ", "\t", "\xa0", "\u202f", "\u3000"]

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacremoses import MosesTokenizer
 
-from dualsl.readers.lines import stream_lines
-from dualsl.tasks.sentiment.tokens import tokenise
-from dualsl.text.spacing import Spacing
-from dualsl.text.words import Words
+from dualsl.data.documents.tokens import tokenise
+from dualsl.data.readers.lines import stream_lines
+from dualsl.data.text.spacing import Spacing
+from dualsl.data.text.words import Words
 from scripts_of_the_world import EMOJI, WORDS, mixed_text
 
 PARTS = [*" .,'\"-()1aAéя?:\x01", " ", " ", "Mr", "No", "U.S", "s", "l", "..", "5,3", "word"]

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from dualsl.training.dropout import Dropout
+from dualsl.models.kernels.dropout import Dropout
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.5, 0.8])

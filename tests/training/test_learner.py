@@ -3,8 +3,8 @@ import copy
 import pytest
 import torch
 
+from dualsl.models.model import Model
 from dualsl.training.learner import Learner
-from dualsl.training.model import Model
 from dualsl.training.schedule import Plateau, learning_rate
 from dualsl.training.settings import Optimizer
 

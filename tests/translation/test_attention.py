@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from dualsl.tasks.translation.transformer import Transformer
+from dualsl.models.text.transformer import Transformer
 
 CAUSAL = torch.ones(5, 5, dtype=torch.bool).tril()
 PADDED = (torch.arange(5) < torch.tensor([[5], [2], [1]]))[:, None, None]

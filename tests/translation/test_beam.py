@@ -5,11 +5,11 @@ from typing import NamedTuple
 import pytest
 import torch
 
-from dualsl.tasks.translation.beam import beam_search
-from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.tasks.translation.transformer import Transformer
-from dualsl.text.softmax import Softmax
-from dualsl.text.vocabulary import END, PAD
+from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.text.beam import beam_search
+from dualsl.models.text.rnnsearch import RNNSearch
+from dualsl.models.text.softmax import Softmax
+from dualsl.models.text.transformer import Transformer
 
 
 class NoMemory(NamedTuple):

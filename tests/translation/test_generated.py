@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 import torch
 
+from dualsl.data.parallel.generated import LanguagePair
 from dualsl.duality import gap
-from dualsl.tasks.translation.generated import LanguagePair
 
 
 @pytest.mark.parametrize("name", ["en-de", "en-fr"])

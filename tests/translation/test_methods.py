@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu.metrics import BLEU
 
+from dualsl.data.dataset import Batch
+from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.text.beam import beam_search, length_limits
+from dualsl.models.text.language_model import build_marginal
 from dualsl.tasks.translation import mrt, unpaired
-from dualsl.tasks.translation.beam import beam_search, length_limits
-from dualsl.text.language_model import build_marginal
-from dualsl.text.vocabulary import END, PAD, UNK
-from dualsl.training.dataset import Batch
 from support import TRANSFORMER, translation_data, translators
 
 SENTENCES = st.lists(st.integers(3, 6), min_size=4, max_size=9)

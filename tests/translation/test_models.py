@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.text.rnnsearch import RNNSearch
 from dualsl.tasks.translation import models
 from dualsl.tasks.translation.evaluate import evaluate
-from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.text.vocabulary import END, PAD, UNK
 from support import TRANSFORMER, prepared_data, translation_data, translators
 
 

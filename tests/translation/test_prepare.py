@@ -5,10 +5,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from dualsl.data.parallel import numbering
+from dualsl.data.text.language import languages_of
 from dualsl.errors import UserError
 from dualsl.files import read_lines
-from dualsl.tasks.translation import numbering
-from dualsl.tasks.translation.language import languages_of
 from dualsl.tasks.translation.prepare import choose_rows
 from support import contents, prepared_data
 

@@ -85,8 +85,8 @@ def changed_by(edits, unedited, folder):
 def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_path):
     edits = [
         ("training/settings.py", "`momentum` needs", "`momentum` requires"),
-        ("readers/lines.py", "Put one example", "Place one example"),
-        ("readers/lines.py", "It may be in an older", "Perhaps it is in an older"),
+        ("data/readers/lines.py", "Put one example", "Place one example"),
+        ("data/readers/lines.py", "It may be in an older", "Perhaps it is in an older"),
         ("training/loop.py", "resuming at step", "going on from step"),
         ("metrics.py", '"bleu": "BLEU",', '"bleu": "BLEU", "chrf": "chrF",'),
         ("metrics.py", '{"bleu", ', '{"chrf", "bleu", '),
@@ -102,14 +102,14 @@ def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_pa
     [
         (
             (
-                "tasks/translation/transformer.py",
+                "models/text/transformer.py",
                 "class Transformer(",
                 "@final\nclass Transformer(",
             ),
             lambda job: job.startswith(("en-zh/baseline/dual", "en-zh/dual/")),
         ),
         (
-            ("tasks/translation/rnnsearch.py", "torch.tanh(", "torch.sigmoid("),
+            ("models/text/rnnsearch.py", "torch.tanh(", "torch.sigmoid("),
             lambda job: (
                 job.startswith("en-")
                 and job.split("/")[1] in ("baseline", "dual")

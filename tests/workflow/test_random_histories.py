@@ -40,7 +40,7 @@ class Study:
 
     def __init__(self, folder, state):
         self.project, self.results = own_project(folder), folder / "results/quick"
-        self.network = folder / "workflow_scripts/dualsl/tasks/translation/rnnsearch.py"
+        self.network = folder / "workflow_scripts/dualsl/models/text/rnnsearch.py"
         self.source, self.name = self.network.read_text(), "train.csv"
         self.states, self.in_work, self.in_store = [], {}, set()
         self.become(state)

@@ -54,7 +54,7 @@ def test_one_command_makes_everything(finished):
 def test_touching_commenting_or_changing_resources_reruns_nothing(project):
     for name in ("Snakefile", "config.yaml", "presets/quick.yaml"):
         (project.folder / name).touch()
-    project.edit("tasks/translation/rnnsearch.py", "class RNNSearch", "# A note.\nclass RNNSearch")
+    project.edit("models/text/rnnsearch.py", "class RNNSearch", "# A note.\nclass RNNSearch")
     assert "Nothing to be done" in project.run("--resources", "gpu=1")
     changed = [
         "--cores",
@@ -88,7 +88,7 @@ def test_editing_the_page_template_rewrites_only_the_page(project):
 
 
 def test_editing_the_model_retrains_it_but_not_the_marginals(project):
-    project.edit("tasks/translation/rnnsearch.py", "torch.tanh(", "torch.sigmoid(")
+    project.edit("models/text/rnnsearch.py", "torch.tanh(", "torch.sigmoid(")
     assert project.stale() == {"baseline": 2, "dual": 2, "evaluate": 1, **REPORTS}
     assert trained(project.run("--until", "baseline")) == {
         f"en-de/baseline/{role}-seed1" for role in ("primal", "dual")

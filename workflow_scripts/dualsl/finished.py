@@ -12,14 +12,14 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from dualsl.arms import ARMS
+from dualsl.data.dataset import Arrays, Dataset, Sequences, Split
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError
 from dualsl.files import read_model_description
 from dualsl.model_files import check_vocabularies, check_weights, damaged
+from dualsl.models.building import build_model, prior_log_probs
+from dualsl.models.model import Model
 from dualsl.tasks.lookup import BUILT_IN, task_module
-from dualsl.training.building import build_model, prior_log_probs
-from dualsl.training.dataset import Arrays, Dataset, Sequences, Split
-from dualsl.training.model import Model
 
 
 class Scores(NamedTuple):

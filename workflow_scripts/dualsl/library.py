@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
+from dualsl.data.dataset import Arrays, Batch, Split
 from dualsl.duality import check_shapes
+from dualsl.models.model import Model
 from dualsl.training import loop
-from dualsl.training.dataset import Arrays, Batch, Split
 from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.learner import Learner
-from dualsl.training.model import Model
 from dualsl.training.settings import Optimizer, Training
 
 Inputs = TypeVar("Inputs")

@@ -9,9 +9,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
-from dualsl.readers.settings import read_yaml
 from dualsl.workflow.home import HUGE_PAGES
 
 if TYPE_CHECKING:

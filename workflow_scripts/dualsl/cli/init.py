@@ -13,13 +13,13 @@ from typing import Any
 import yaml
 
 from dualsl.cli import sizing
+from dualsl.data.parallel.pairs import Corpus
+from dualsl.data.readers.opening import compression
+from dualsl.data.text.language_tags import is_language, language_of
 from dualsl.errors import UserError
 from dualsl.files import read_json
-from dualsl.readers.opening import compression
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.steps.findings import describe, preview
-from dualsl.tasks.translation.corpus import Corpus
-from dualsl.text.language_tags import is_language, language_of
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME
 from dualsl.workflow.plan import Plan, make_plan

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from dualsl.cli import streams
 from dualsl.cli.choose import load_chosen
+from dualsl.data.readers.lines import MAX_DOCUMENT_BYTES, aligned, stream_lines
 from dualsl.errors import BadExampleError, UserError
-from dualsl.readers.lines import MAX_DOCUMENT_BYTES, aligned, stream_lines
 
 if TYPE_CHECKING:
     from dualsl.finished import Finished

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from dualsl.readers.settings import read_yaml
-from dualsl.tasks.translation.corpus import Pair, sample_pairs
-from dualsl.tasks.translation.language import MAX_TOKENS
-from dualsl.text.subwords import Subwords
+from dualsl.data.parallel.pairs import Pair, sample_pairs
+from dualsl.data.readers.settings import read_yaml
+from dualsl.data.text.language import MAX_TOKENS
+from dualsl.data.text.subwords import Subwords
 from dualsl.workflow.experiment import merge
 from dualsl.workflow.home import HOME
 

@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from dualsl.data.readers.lines import MARK_AND_END, MAX_DOCUMENT_BYTES, check_line, decode
 from dualsl.errors import BadExampleError, UserError
-from dualsl.readers.lines import MARK_AND_END, MAX_DOCUMENT_BYTES, check_line, decode
 
 NAME = "standard input"
 CHUNK_BYTES = 2**20

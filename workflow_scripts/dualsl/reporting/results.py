@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from dualsl.data.text.language_tags import language_of
 from dualsl.files import OWN_DATA, read_json
 from dualsl.tasks.lookup import BUILT_IN
-from dualsl.text.language_tags import language_of
 from dualsl.workflow.runs import join
 
 MAIN_ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}

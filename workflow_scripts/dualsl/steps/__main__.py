@@ -16,9 +16,9 @@ from datetime import timedelta
 from pathlib import Path
 from types import ModuleType
 
+from dualsl.data.readers.opening import container
 from dualsl.digests import has_digest, signature
 from dualsl.errors import UserError
-from dualsl.readers.opening import container
 from dualsl.steps.job import Job
 from dualsl.tasks.lookup import BUILT_IN, load_module
 from dualsl.workflow import hardware, reports

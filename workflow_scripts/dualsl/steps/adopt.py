@@ -3,11 +3,11 @@
 import shutil
 from pathlib import Path
 
+from dualsl.data.text.language_tags import language_of
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json
 from dualsl.model_files import check_weights
 from dualsl.steps.job import Job
-from dualsl.text.language_tags import language_of
 
 SHARED_FACTS = ("languages", "units", "lowercase", "classes", "shape")
 

@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 
 from dualsl.arms import ARMS, ROLES, trained_control
+from dualsl.data.prepared import public_facts
 from dualsl.files import read_json, write_json
-from dualsl.prepared import public_facts
 from dualsl.reporting.selection import ARM, mark_selected, rank_arms
 from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export

@@ -10,16 +10,16 @@ from safetensors.numpy import save
 from torch import Tensor
 
 from dualsl.arms import ROLES
+from dualsl.data.dataset import Dataset, Split
 from dualsl.duality import gap
 from dualsl.errors import UserError
 from dualsl.files import read_json, write_json, write_lines
+from dualsl.models.model import Model, Outcome
 from dualsl.steps.evidence import training_loss, weight_shifts
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
 from dualsl.steps.marginal_scores import load_scores, load_truth
 from dualsl.tasks.inference import Weights
-from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Model, Outcome
 
 log = logging.getLogger(__name__)
 

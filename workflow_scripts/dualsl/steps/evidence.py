@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from dualsl.arms import ROLES
+from dualsl.data.dataset import Batch, Split
 from dualsl.duality import gap
-from dualsl.training.dataset import Batch, Split
-from dualsl.training.model import Model
+from dualsl.models.model import Model
 
 LOSS_EXAMPLES = 2000
 SHIFT_EXAMPLES = 500

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from dualsl.arms import ROLES
+from dualsl.data.overlap import TRAINED_ON
 from dualsl.files import MODEL, write_json
-from dualsl.overlap import TRAINED_ON
 from dualsl.workflow.copies import link_or_copy
 from dualsl.workflow.spec import Spec
 

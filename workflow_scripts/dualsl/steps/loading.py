@@ -7,11 +7,11 @@ from pathlib import Path
 
 import torch
 
+from dualsl.data.dataset import Dataset
+from dualsl.models import building
+from dualsl.models.model import Model
 from dualsl.steps.job import Job
-from dualsl.training import building
-from dualsl.training.dataset import Dataset
 from dualsl.training.devices import claim_device, device_name
-from dualsl.training.model import Model
 from dualsl.workflow import messages
 
 

@@ -4,12 +4,12 @@ import logging
 
 import torch
 
+from dualsl.data.prepared import SIDES
 from dualsl.files import write_json
-from dualsl.prepared import SIDES
+from dualsl.models.building import prior_log_probs
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
 from dualsl.steps.marginal_scores import save_scores
-from dualsl.training.building import prior_log_probs
 
 log = logging.getLogger(__name__)
 

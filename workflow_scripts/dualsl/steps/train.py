@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from safetensors.torch import save
 
+from dualsl.data.dataset import Dataset
 from dualsl.errors import DivergedError
 from dualsl.files import write_json
 from dualsl.model_files import with_checksum
+from dualsl.models.building import tied
 from dualsl.steps.job import Job
 from dualsl.steps.loading import build_model, open_data
-from dualsl.training.building import tied
-from dualsl.training.dataset import Dataset
 from dualsl.training.devices import uses_bf16
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train

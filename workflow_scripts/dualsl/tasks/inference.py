@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from dualsl.arms import Recipe
-from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Model, Outcome
+from dualsl.data.dataset import Dataset, Split
+from dualsl.models.model import Model, Outcome
 
 Weights = dict[str, Any]  # chosen on validation data, and stored with a finished model
 

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor
 
 from dualsl.arms import Recipe
+from dualsl.data.dataset import Arrays, Split
 from dualsl.duality import dual_inference
-from dualsl.tasks.classification import evaluate_labels, labels_of, predicted_names
+from dualsl.models.classifier import evaluate_labels, labels_of, predicted_names
+from dualsl.models.model import Outcome
 from dualsl.tasks.inference import BaseInference, Weights
-from dualsl.training.dataset import Arrays, Split
-from dualsl.training.model import Outcome
 
 MOST_CANDIDATES = 3  # each costs a pass of the generator
 ALPHAS = [1.0, *(1 / (1 + torch.logspace(-4, 1.5, 56))).tolist()]

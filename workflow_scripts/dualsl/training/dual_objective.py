@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from torch import Tensor
 
+from dualsl.data.dataset import Batch
 from dualsl.duality import gap, penalties
-from dualsl.training.dataset import Batch
-from dualsl.training.model import Model
+from dualsl.models.model import Model
 
 
 @dataclass

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from dualsl.data.dataset import Batch, Split
+from dualsl.models.model import Model
 from dualsl.training import processes
-from dualsl.training.dataset import Batch, Split
-from dualsl.training.model import Model
 from dualsl.training.objectives import Objective
 
 

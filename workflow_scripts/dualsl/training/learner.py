@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.metrics import merit
-from dualsl.training.model import Model
+from dualsl.models.model import Model
 from dualsl.training.schedule import Plateau, learning_rate
 from dualsl.training.settings import Optimizer
 from dualsl.training.updates import initial_state, update

@@ -13,10 +13,10 @@ from typing import Any, Protocol
 import numpy as np
 import torch
 
+from dualsl.data.dataset import Split
 from dualsl.errors import DivergedError
 from dualsl.training import checkpoints, processes
 from dualsl.training.batching import BatchOrder
-from dualsl.training.dataset import Split
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
 from dualsl.training.objectives import Objective

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 
 from torch import Tensor
 
-from dualsl.training.dataset import Batch
-from dualsl.training.model import Model
+from dualsl.data.dataset import Batch
+from dualsl.models.model import Model
 
 Objective = Callable[[Mapping[str, Model], Batch], dict[str, Tensor]]
 

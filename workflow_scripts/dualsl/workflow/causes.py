@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from dualsl.data.readers.opening import container
 from dualsl.digests import digest_json, digest_path
-from dualsl.readers.opening import container
 from dualsl.workflow.fingerprint import PACKAGE, Code, is_users
 from dualsl.workflow.spec import COMMON, Record, Spec
 from dualsl.workflow.tracing import changed_files

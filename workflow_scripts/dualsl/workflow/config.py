@@ -15,9 +15,9 @@ from pydantic import (
     ValidationError,
 )
 
+from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.metrics import METRICS
-from dualsl.readers.settings import read_yaml
 from dualsl.tasks.lookup import BUILT_IN, task_module
 from dualsl.training.settings import Precision, Strict
 from dualsl.workflow.experiment import Experiment, Extras, Sweep, as_list, check_name, merge

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from dualsl.data.prepared import SIDES
 from dualsl.digests import digest_json
 from dualsl.files import read_json
-from dualsl.prepared import SIDES
 from dualsl.workflow.spec import COMMON, UNPAIRED
 
 # Facts for people. No model reads them.

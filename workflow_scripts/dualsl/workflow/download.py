@@ -10,8 +10,8 @@ from pathlib import Path
 import pooch
 import requests
 
+from dualsl.data.readers.opening import DAMAGE
 from dualsl.errors import UserError
-from dualsl.readers.opening import DAMAGE
 from dualsl.workflow.messages import log, reporting_errors
 
 RETRIES = 2

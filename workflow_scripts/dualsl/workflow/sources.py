@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from dualsl.data.readers.opening import container, ending
 from dualsl.digests import digest_path
 from dualsl.errors import UserError
-from dualsl.readers.opening import container, ending
 from dualsl.workflow.experiment import Experiment, Source
 
 GENERATED = "generated data"  # the label by which the report knows to say so

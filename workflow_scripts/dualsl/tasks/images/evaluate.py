@@ -6,12 +6,12 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from dualsl.readers.pictures import to_picture
-from dualsl.tasks.classification import Classifier, evaluate_labels, labels_of, recognised
-from dualsl.tasks.images import sampling
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.readers.pictures import to_picture
+from dualsl.models.classifier import Classifier, evaluate_labels, labels_of, recognised
+from dualsl.models.images import sampling
+from dualsl.models.model import Outcome
 from dualsl.tasks.images.marginals import ImageModel
-from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Outcome
 
 SAMPLES_AT_ONCE = 250
 

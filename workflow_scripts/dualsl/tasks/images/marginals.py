@@ -4,9 +4,9 @@ import math
 
 from torch import Tensor
 
-from dualsl.tasks.images.pixelcnn import PixelCNN
-from dualsl.training.dataset import Batch, Dataset, Split
-from dualsl.training.model import Model
+from dualsl.data.dataset import Batch, Dataset, Split
+from dualsl.models.images.pixelcnn import PixelCNN
+from dualsl.models.model import Model
 
 
 class ImageModel(Model):

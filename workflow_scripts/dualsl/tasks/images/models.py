@@ -2,12 +2,12 @@
 
 from torch import Tensor
 
-from dualsl.tasks.classification import Classifier
-from dualsl.tasks.images.augment import augment
+from dualsl.data.dataset import Dataset
+from dualsl.models.classifier import Classifier
+from dualsl.models.images.augment import augment
+from dualsl.models.images.resnet import ResNet
+from dualsl.models.model import Model
 from dualsl.tasks.images.marginals import ImageModel
-from dualsl.tasks.images.resnet import ResNet
-from dualsl.training.dataset import Dataset
-from dualsl.training.model import Model
 
 
 class ImageClassifier(Classifier):

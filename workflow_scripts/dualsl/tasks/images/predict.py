@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from dualsl.readers import pictures
-from dualsl.tasks.classification import Classifier, classes_of, labels_of, predicted_names
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.readers import pictures
+from dualsl.models.classifier import Classifier, classes_of, labels_of, predicted_names
 from dualsl.tasks.images.evaluate import draw
 from dualsl.tasks.images.marginals import ImageModel
-from dualsl.training.dataset import Dataset, Split
 
 
 def encode(data: Dataset, side: str, value: str | Path | Image.Image) -> np.ndarray | int:

@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from dualsl import prepared
+from dualsl.data import labelled, prepared
+from dualsl.data.groups import digest_images
+from dualsl.data.images import cifar, generated
+from dualsl.data.labelled import Examples
+from dualsl.data.readers import pictures
+from dualsl.data.readers.folders import list_splits
 from dualsl.errors import UserError
-from dualsl.groups import digest_images
-from dualsl.readers import pictures
-from dualsl.readers.folders import list_splits
-from dualsl.tasks import labelled
-from dualsl.tasks.images import cifar, generated
-from dualsl.tasks.labelled import Examples
 
 GENERATED_SIDE = 8
 

@@ -6,14 +6,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.text.vocabulary import END, PAD, UNK, Vocabulary
 from dualsl.files import write_lines
-from dualsl.tasks.classification import Classifier, evaluate_labels, recognised
-from dualsl.tasks.noise import noise_by_row
-from dualsl.text.language_model import LanguageModel
-from dualsl.text.next_words import draw
-from dualsl.text.vocabulary import END, PAD, UNK, Vocabulary
-from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Model, Outcome
+from dualsl.models.classifier import Classifier, evaluate_labels, recognised
+from dualsl.models.model import Model, Outcome
+from dualsl.models.noise import noise_by_row
+from dualsl.models.text.language_model import LanguageModel
+from dualsl.models.text.next_words import draw
 
 WORDS_AT_ONCE = 128  # few enough that their distributions stay in the cache
 

@@ -2,11 +2,11 @@
 
 from torch import Tensor
 
-from dualsl.tasks.sentiment.classifier import ReviewClassifier, inverse_square_length
-from dualsl.text.language_model import LanguageModel
-from dualsl.text.vocabulary import PAD, Vocabulary
-from dualsl.training.dataset import Batch, Dataset
-from dualsl.training.model import Model
+from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.text.vocabulary import PAD, Vocabulary
+from dualsl.models.model import Model
+from dualsl.models.text.language_model import LanguageModel
+from dualsl.models.text.lstm_classifier import ReviewClassifier, inverse_square_length
 
 
 class ReviewGenerator(LanguageModel):

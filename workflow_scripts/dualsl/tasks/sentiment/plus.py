@@ -8,9 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from dualsl.text.vocabulary import PAD
-from dualsl.training.dataset import Batch, Dataset
-from dualsl.training.model import Model
+from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.text.vocabulary import PAD
+from dualsl.models.model import Model
 from dualsl.training.objectives import Objective, likelihood
 
 

@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 
-from dualsl.readers.lines import one_line
-from dualsl.tasks.classification import Classifier, classes_of, labels_of, predicted_names
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.documents.tokens import tokeniser_for
+from dualsl.data.readers.lines import one_line
+from dualsl.data.text.vocabulary import Vocabulary
+from dualsl.models.classifier import Classifier, classes_of, labels_of, predicted_names
+from dualsl.models.text.language_model import LanguageModel
 from dualsl.tasks.sentiment.evaluate import write_reviews
-from dualsl.tasks.sentiment.tokens import tokeniser_for
-from dualsl.text.language_model import LanguageModel
-from dualsl.text.vocabulary import Vocabulary
-from dualsl.training.dataset import Dataset, Split
 
 
 @lru_cache(2)

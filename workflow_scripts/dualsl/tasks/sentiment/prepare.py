@@ -9,19 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from dualsl import prepared
+from dualsl.data import labelled, prepared
+from dualsl.data.documents import imdb, own_files
+from dualsl.data.documents.generated import generate
+from dualsl.data.documents.tokens import tokeniser_for
+from dualsl.data.groups import digest_text, digest_texts, split_size
+from dualsl.data.labelled import Examples
+from dualsl.data.readers.column_choice import are_numbers
+from dualsl.data.readers.lines import MAX_DOCUMENT_BYTES, stream_lines
+from dualsl.data.text.casing import is_turkic
+from dualsl.data.text.format1 import TOKENISER
+from dualsl.data.text.vocabulary import Vocabulary
 from dualsl.errors import UserError
-from dualsl.groups import digest_text, digest_texts, split_size
-from dualsl.readers.columns import are_numbers
-from dualsl.readers.lines import MAX_DOCUMENT_BYTES, stream_lines
-from dualsl.tasks import labelled
-from dualsl.tasks.labelled import Examples
-from dualsl.tasks.sentiment import imdb, own_files
-from dualsl.tasks.sentiment.generated import generate
-from dualsl.tasks.sentiment.tokens import tokeniser_for
-from dualsl.text.casing import is_turkic
-from dualsl.text.format1 import TOKENISER
-from dualsl.text.vocabulary import Vocabulary
 
 FEWEST_KNOWN_WORDS = 6  # by which a text can be told for a copy of another
 

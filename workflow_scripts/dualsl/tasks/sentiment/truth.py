@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dualsl.tasks.sentiment.generated import log_likelihoods
-from dualsl.text.vocabulary import UNK, Vocabulary
-from dualsl.training.dataset import Dataset, Split
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.documents.generated import log_likelihoods
+from dualsl.data.text.vocabulary import UNK, Vocabulary
 
 
 def true_log_probs(data: Dataset, split: Split) -> np.ndarray | None:

@@ -3,12 +3,12 @@
 import torch
 from sacrebleu.metrics.bleu import BLEU
 
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.text.scripts import UNSPACED_CHARACTER, pattern
+from dualsl.models.model import Outcome
+from dualsl.models.text.softmax import perplexity
 from dualsl.tasks.translation.bleu import bleu_statistics, tokenised_bleu
 from dualsl.tasks.translation.models import Translation, Translator
-from dualsl.text.scripts import UNSPACED_CHARACTER, pattern
-from dualsl.text.softmax import perplexity
-from dualsl.training.dataset import Dataset, Split
-from dualsl.training.model import Outcome
 
 TIBETAN = pattern(r"\p{Tibetan}")  # a dot ends its syllables, not a space
 

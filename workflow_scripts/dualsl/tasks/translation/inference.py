@@ -10,16 +10,16 @@ import torch
 from torch import Tensor
 
 from dualsl.arms import Recipe
+from dualsl.data.dataset import Sequences, Split
+from dualsl.data.text.vocabulary import END, PAD
 from dualsl.duality import dual_inference
+from dualsl.models.model import Outcome
 from dualsl.tasks.inference import BaseInference, Weights
 from dualsl.tasks.translation.bleu import bleu_statistics
 from dualsl.tasks.translation.evaluate import measure
 from dualsl.tasks.translation.models import Searched, Translation, Translator
 from dualsl.tasks.translation.predict import as_text
-from dualsl.text.vocabulary import END, PAD
 from dualsl.totals import bleu_of
-from dualsl.training.dataset import Sequences, Split
-from dualsl.training.model import Outcome
 
 RESAMPLES = 200
 # The values tried of alpha, of the marginal's weight beside the partner's, and of a token's bonus.

@@ -1,5 +1,5 @@
 """Each language's marginal is an LSTM language model."""
 
-from dualsl.text.language_model import build_marginal
+from dualsl.models.text.language_model import build_marginal
 
 __all__ = ["build_marginal"]

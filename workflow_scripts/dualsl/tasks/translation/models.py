@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
+from dualsl.data.dataset import Batch, Dataset, Split
+from dualsl.data.text.language import Language, languages_of
+from dualsl.data.text.vocabulary import END, UNK
+from dualsl.models.model import Model
+from dualsl.models.text.beam import beam_search, length_limits
+from dualsl.models.text.encoder_decoder import EncoderDecoder
+from dualsl.models.text.rnnsearch import RNNSearch
+from dualsl.models.text.softmax import sequence_log_prob
+from dualsl.models.text.transformer import Transformer
 from dualsl.registry import Registry
-from dualsl.tasks.translation.beam import beam_search, length_limits
 from dualsl.tasks.translation.bleu import tokenised_bleu
-from dualsl.tasks.translation.language import Language, languages_of
-from dualsl.tasks.translation.network import EncoderDecoder
-from dualsl.tasks.translation.rnnsearch import RNNSearch
-from dualsl.tasks.translation.transformer import Transformer
-from dualsl.text.softmax import sequence_log_prob
-from dualsl.text.vocabulary import END, UNK
-from dualsl.training.dataset import Batch, Dataset, Split
-from dualsl.training.model import Model
 
 ARCHITECTURES: Registry[dict[str, Any]] = {"rnnsearch": RNNSearch, "transformer": Transformer}
 # Hypotheses, and their source tokens, that are decoded together.

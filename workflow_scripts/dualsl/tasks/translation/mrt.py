@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 import torch
 from torch import Tensor
 
+from dualsl.data.dataset import Batch, Dataset, pad
+from dualsl.data.text.vocabulary import UNK
+from dualsl.models.model import Model
+from dualsl.models.text.sampling import sample
 from dualsl.tasks.translation.models import Translator
-from dualsl.tasks.translation.sampling import sample
-from dualsl.text.vocabulary import UNK
-from dualsl.training.dataset import Batch, Dataset, pad
-from dualsl.training.model import Model
 from dualsl.training.objectives import Objective
 
 ORDERS = range(1, 5)

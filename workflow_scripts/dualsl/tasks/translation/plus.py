@@ -8,9 +8,9 @@ from collections.abc import Mapping
 import torch
 from torch import Tensor
 
-from dualsl.text.vocabulary import END, UNK
-from dualsl.training.dataset import Batch, Dataset
-from dualsl.training.model import Model
+from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.text.vocabulary import END, UNK
+from dualsl.models.model import Model
 from dualsl.training.objectives import Objective
 
 

@@ -1,10 +1,10 @@
 """Raw text in, raw text out."""
 
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.readers.lines import one_line
+from dualsl.data.text.language import MAX_TOKENS, languages_of
 from dualsl.errors import UserError
-from dualsl.readers.lines import one_line
-from dualsl.tasks.translation.language import MAX_TOKENS, languages_of
 from dualsl.tasks.translation.models import Translation, Translator
-from dualsl.training.dataset import Dataset, Split
 
 
 def encode(data: Dataset, side: str, line: str) -> list[int]:

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from dualsl import overlap, prepared
+from dualsl.data import overlap, prepared
+from dualsl.data.groups import BLANK, digest_text
+from dualsl.data.parallel import dictionary
+from dualsl.data.parallel.numbering import Draft, blocks, number
+from dualsl.data.parallel.pairs import Corpus, Pair, Row, sample_pairs
+from dualsl.data.prepared import SIDES
+from dualsl.data.text.format1 import TOKENISER
+from dualsl.data.text.language import MAX_TOKENS, Language
+from dualsl.data.text.spacing import Spacing, spacing_file
+from dualsl.data.text.subwords import Subwords
+from dualsl.data.text.vocabulary import END, UNK, Vocabulary
 from dualsl.errors import UserError
 from dualsl.files import write_lines
-from dualsl.groups import BLANK, digest_text
-from dualsl.prepared import SIDES
-from dualsl.tasks.translation import dictionary
-from dualsl.tasks.translation.corpus import Corpus, Pair, Row, sample_pairs
-from dualsl.tasks.translation.language import MAX_TOKENS, Language
-from dualsl.tasks.translation.numbering import Draft, blocks, number
-from dualsl.text.format1 import TOKENISER
-from dualsl.text.spacing import Spacing, spacing_file
-from dualsl.text.subwords import Subwords
-from dualsl.text.vocabulary import END, UNK, Vocabulary
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from dualsl.tasks.translation import sources
+from dualsl.data.parallel import sources
 from dualsl.text.settings import Cutoffs, LanguageModel, VocabularySize
 from dualsl.training.settings import Fraction, Strict
 from dualsl.workflow.experiment import (

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dualsl.tasks.translation.generated import LanguagePair
-from dualsl.tasks.translation.language import languages_of
-from dualsl.training.dataset import Dataset, Split
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.parallel.generated import LanguagePair
+from dualsl.data.text.language import languages_of
 
 
 def true_log_probs(data: Dataset, split: Split) -> np.ndarray | None:

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dualsl.tasks.translation.beam import beam_search, length_limits
+from dualsl.data.dataset import Batch, Dataset
+from dualsl.models.model import Model
+from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.tasks.translation.models import Translator
-from dualsl.training.dataset import Batch, Dataset
-from dualsl.training.model import Model
 from dualsl.training.objectives import Objective, likelihood
 
 

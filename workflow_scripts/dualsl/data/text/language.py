@@ -1,0 +1,86 @@
+"""One side of a pair: its text, the tokens that its models read, and the words that BLEU counts."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+from dualsl.data.text import casing
+from dualsl.data.text.format1 import Format1Words, is_format1
+from dualsl.data.text.language_tags import language_of
+from dualsl.data.text.spacing import Spacing
+from dualsl.data.text.subwords import Subwords
+from dualsl.data.text.vocabulary import Vocabulary
+from dualsl.data.text.words import Words
+from dualsl.files import read_lines
+
+MAX_TOKENS = 1000  # of a sentence that is translated
+
+
+class Language:
+    def __init__(self, folder: Path, side: str, facts: dict) -> None:
+        """`folder` holds prepared data or a finished model, and `facts` are its data.json."""
+        self.folder, self.side, self.facts = folder, side, facts
+        self.words = Words(facts["languages"][side])
+        self.lowercase: bool = facts["lowercase"]
+        caseless = map(language_of, facts["ignore_case"])
+        self.ignore_case: bool = self.lowercase or self.words.language in caseless
+        self.has_subwords: bool = facts["units"] == "subwords"
+
+    @cached_property
+    def units(self) -> Subwords | Words:
+        if self.has_subwords:
+            return Subwords.load(self.folder, self.side)
+        if is_format1(self.facts):
+            return Format1Words(self.facts["languages"][self.side])
+        return self.words
+
+    @cached_property
+    def spacing(self) -> Spacing:
+        assert isinstance(self.units, Words)
+        return Spacing.load(self.units, self.folder, self.side)
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary.load(self.folder, self.side)
+
+    @cached_property
+    def dictionary(self) -> dict[str, str]:
+        """This side's words → the other's."""
+        entries = read_lines(self.folder / f"dictionary.{self.side}.tsv")
+        return dict(entry.split("\t") for entry in entries)
+
+    def lower(self, line: str) -> str:
+        return casing.lower(line, self.words.language in casing.TURKIC_LANGUAGES)
+
+    def cased(self, line: str) -> str:
+        """As the models read it."""
+        if not self.lowercase:
+            return line
+        return line.lower() if is_format1(self.facts) else self.lower(line)
+
+    def split(self, line: str) -> list[str]:
+        return self.units.split(self.cased(line))
+
+    def join(self, tokens: Sequence[str]) -> str:
+        return (self.units if self.has_subwords else self.spacing).join(tokens)
+
+    def for_bleu(self, tokens: Sequence[str]) -> str:
+        if self.units is not self.words:
+            tokens = self.words.split(self.join(tokens))
+        return self.bleu_line(tokens)
+
+    def bleu_line(self, words: Sequence[str]) -> str:
+        return self.lower(" ".join(words)) if self.ignore_case else " ".join(words)
+
+    def references(self, split: str, ending: str = "tok.txt") -> list[list[str]]:
+        """Every set of references. Their rare words are intact, so UNK earns nothing."""
+        further = sorted(self.folder.glob(f"{split}.{self.side}.[0-9].{ending}"))
+        first = self.folder / f"{split}.{self.side}.{ending}"
+        return [read_lines(path) for path in [first, *further]]
+
+
+@lru_cache(2)
+def languages_of(data: Any) -> dict[str, Language]:
+    """Shared by the models of one `Dataset`."""
+    return {side: Language(data.folder, side, data.facts) for side in "xy"}

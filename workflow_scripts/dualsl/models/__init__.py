@@ -1,0 +1,1 @@
+"""The architectures, and the networks that they build."""

@@ -1,0 +1,1 @@
+"""The ResNet and PixelCNN++."""

@@ -1,0 +1,1 @@
+"""Faster forms of torch's own layers, mostly for a CPU."""

@@ -1,0 +1,1 @@
+"""Models of token sequences, and how they decode."""

@@ -1,0 +1,68 @@
+"""Batched beam search."""
+
+import torch
+from torch import Tensor
+
+from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.text.encoder_decoder import EncoderDecoder, select
+from dualsl.models.text.next_words import best_continuations
+
+
+def length_limits(source: Tensor) -> Tensor:
+    """The most tokens of each translation, end mark included. An empty source gets only that."""
+    return (2 * (source != PAD).sum(1) + 10).masked_fill(source[:, 0] == END, 1)
+
+
+@torch.no_grad()
+def beam_search(
+    decoder: EncoderDecoder, source: Tensor, width: int, limits: Tensor, keep: int = 1
+) -> tuple[Tensor, Tensor]:
+    """The best translations [batch, keep, length], and their log-probabilities over length.
+
+    A hypothesis that ends keeps its place in the beam, which so narrows until all have ended.
+    `limits` [batch] caps each translation's length, end mark included. No result depends on the
+    other sentences in the batch.
+    """
+    device, levels = source.device, decoder.output.levels()
+    memory, state = decoder.encode(source)
+    best = source.new_full((len(source), keep, int(limits.max())), PAD)
+    best_scores = torch.full((len(source), keep), -torch.inf, device=device)
+
+    # One row for each sentence that is still being searched.
+    active = torch.arange(len(source), device=device)
+    places = torch.full_like(active, width)
+    tokens = source.new_full((len(source), 1, 1), END)
+    scores = torch.zeros(len(source), 1, device=device)
+    for length in range(1, best.size(2) + 1):
+        features, state = decoder.step(memory, state, tokens[..., -1])
+        scores, parents, chosen = best_continuations(
+            levels, features, scores, limits == length, width
+        )
+        rows = torch.arange(len(active), device=device)[:, None]
+        tokens = torch.cat([tokens[rows, parents], chosen[..., None]], -1)
+
+        ranks = torch.arange(scores.size(1), device=device)
+        scores.masked_fill_(ranks >= places[:, None], -torch.inf)
+        ended = (chosen == END) & scores.isfinite()
+        rivals = torch.cat([best[active, :, :length], tokens[..., 1:]], 1)
+        merits = torch.cat([best_scores[active], (scores / length).where(ended, -torch.inf)], 1)
+        merits, winners = merits.sort(descending=True, stable=True)
+        best_scores[active] = merits[:, :keep]
+        best[active, :, :length] = rivals[rows, winners[:, :keep]]
+        places -= ended.sum(1)
+        scores.masked_fill_(ended, -torch.inf)
+
+        # Scores only fall, so a hypothesis can do no better than its score over the limit.
+        hopeful = (scores.amax(1) / limits > best_scores[active, -1]).nonzero()[:, 0]
+        if not len(hopeful):
+            break
+        width = int(places[hopeful].max())
+        if width < scores.size(1):  # every beam has narrowed
+            scores, alive = scores.topk(width)
+            parents, tokens = parents[rows, alive], tokens[rows, alive]
+        state = state[hopeful[:, None], parents[hopeful]]
+        if len(hopeful) < len(active):
+            memory = select(memory, hopeful)
+            active, places, limits = active[hopeful], places[hopeful], limits[hopeful]
+            tokens, scores = tokens[hopeful], scores[hopeful]
+    return best[..., : int((best != PAD).sum(-1).max())], best_scores

@@ -1,0 +1,53 @@
+"""The LSTM sentiment classifier."""
+
+from typing import Literal
+
+import torch
+from torch import Tensor, nn
+
+from dualsl.data.dataset import Batch
+from dualsl.data.text.vocabulary import PAD
+from dualsl.models.classifier import Classifier
+from dualsl.models.kernels.dropout import Dropout
+from dualsl.models.kernels.recurrent import run_recurrent
+from dualsl.models.text.embedding import Embedding
+
+
+def inverse_square_length(batch: Batch) -> Tensor:
+    """The paper's λ is (c / length)². The length includes the end mark, so it is never zero."""
+    return (batch.x != PAD).sum(1).float() ** -2
+
+
+class ReviewClassifier(Classifier):
+    def __init__(
+        self,
+        words: int,
+        classes: int,
+        embedding: int,
+        hidden: int,
+        pooling: Literal["last", "mean", "max"],
+        embedding_dropout: float,
+        state_dropout: float,
+    ) -> None:
+        super().__init__()
+        self.pooling = pooling
+        self.embedding = Embedding(words, embedding)
+        self.embedding_dropout = Dropout(embedding_dropout)
+        self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
+        self.read_out = nn.Sequential(Dropout(state_dropout), nn.Linear(hidden, classes))
+
+    def logits(self, x: Tensor) -> Tensor:
+        states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))
+        padding = (x == PAD)[..., None]
+        lengths = (~padding).sum(1)
+        if self.pooling == "last":
+            summary = states[torch.arange(len(x), device=x.device), lengths[:, 0] - 1]
+        elif self.pooling == "mean":
+            summary = states.masked_fill(padding, 0).sum(1) / lengths
+        else:
+            summary = states.masked_fill(padding, -torch.inf).max(1).values
+        logits: Tensor = self.read_out(summary)
+        return logits
+
+    def lambda_factor(self, batch: Batch) -> Tensor:
+        return inverse_square_length(batch)

@@ -1,0 +1,162 @@
+"""RNNSearch (Bahdanau et al. 2015), with the two-GRU decoder that the paper builds on."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from dualsl.data.text.vocabulary import PAD
+from dualsl.models.kernels.dropout import Dropout
+from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.recurrent import run_recurrent
+from dualsl.models.kernels.stepwise import gru_steps, repeated, run_side_by_side
+from dualsl.models.text.embedding import Embedding
+from dualsl.models.text.encoder_decoder import EncoderDecoder
+from dualsl.models.text.softmax import Softmax, previous_tokens
+
+
+class Memory(NamedTuple):
+    """The encoded sources. All hypotheses of a sentence share its row."""
+
+    states: Tensor  # [batch, source, 2 * hidden]
+    keys: Tensor  # [batch, 1, source, attention], doubled
+    padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
+
+
+class Layers(NamedTuple):
+    """What one step of the decoder calls."""
+
+    word_cell: Callable[[Tensor, Tensor], Tensor]
+    query: Callable[[Tensor], Tensor]
+    gather: Callable[[Tensor], Tensor]  # attention → context
+    context_cell: Callable[[Tensor, Tensor], Tensor]
+
+
+class RNNSearch(EncoderDecoder):
+    stepwise = True  # on a CPU, use `dualsl.models.kernels.stepwise` in place of torch's own GRUs
+
+    def __init__(
+        self,
+        source_words: int,
+        target_words: int,
+        embedding: int,
+        hidden: int,
+        attention: int | None = None,
+        dropout: float = 0.0,
+        tied: bool = False,
+        cutoffs: Sequence[int] = (),
+    ) -> None:
+        super().__init__()
+        context = 2 * hidden
+        attention = attention or context
+        self.dropout = Dropout(dropout)
+        self.source_embedding = Embedding(source_words, embedding)
+        self.forward_encoder = nn.GRU(embedding, hidden, batch_first=True)
+        self.backward_encoder = nn.GRU(embedding, hidden, batch_first=True)
+        self.first_state = nn.Linear(context, hidden)
+        self.key = nn.Linear(context, attention)
+        self.query = nn.Linear(hidden, attention, bias=False)
+        self.energy = nn.Linear(attention, 1, bias=False)
+        self.target_embedding = Embedding(target_words, embedding)
+        self.word_cell = nn.GRUCell(embedding, hidden)
+        self.context_cell = nn.GRUCell(context, hidden)
+        self.read_out = nn.Linear(hidden + embedding + context, embedding)
+        self.output = Softmax(self.target_embedding, tied, cutoffs)
+        self._start_sharp()
+
+    @torch.no_grad()
+    def _start_sharp(self) -> None:
+        """Attention is learnt much sooner if it starts uneven, over states that favour their own
+        word. From torch's defaults it stays flat for most of an epoch.
+        """
+        self.source_embedding.weight *= 2
+        for layer in (self.key, self.query, self.energy):
+            layer.weight *= 3
+        for encoder in (self.forward_encoder, self.backward_encoder):
+            _, keep_gate, _ = encoder.get_parameter("bias_ih_l0").chunk(3)
+            keep_gate -= 1.5
+
+    def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
+        """[batch, source] → the memory, and the decoder's first state [batch, 1, hidden]."""
+        real = source != PAD
+        lengths = real.sum(1, keepdim=True)
+        # Each sentence is reversed within its own length, so that padding always comes last.
+        mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
+        rows = torch.arange(len(source), device=source.device)[:, None]
+        words = self.dropout(lowered(self.source_embedding(source)))
+        mirror = (mirror + source.size(1) * rows).flatten()
+
+        def mirrored(values: Tensor) -> Tensor:
+            return values.flatten(0, 1).index_select(0, mirror).view(values.shape)
+
+        encoders, inputs = [self.forward_encoder, self.backward_encoder], [words, mirrored(words)]
+        if source.is_cuda or not self.stepwise:
+            onward, backward = (states for states, _ in map(run_recurrent, encoders, inputs))
+        else:
+            onward, backward = run_side_by_side(encoders, inputs)
+        states = torch.cat([onward, mirrored(backward)], -1) * real[..., None]
+        first = torch.tanh(self.first_state(states.sum(1) / lengths))
+        keys = 2 * self.key(states)
+        padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
+        return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
+
+    def layers(self, memory: Memory) -> Layers:
+        return Layers(
+            self.word_cell, self.query, lambda weights: weights @ memory.states, self.context_cell
+        )
+
+    def layers_for_training(self, memory: Memory, steps: int) -> Layers:
+        """The same for a CPU, except that `word_cell` takes words that are already projected."""
+        rows, first, second = len(memory.states), self.word_cell, self.context_cell
+        project = repeated(second.weight_ih.T, second.bias_ih, steps, rows)
+        context_cell = gru_steps(second.weight_hh, second.bias_hh, steps, rows)
+        return Layers(
+            gru_steps(first.weight_hh, first.bias_hh, steps, rows),
+            repeated(self.query.weight.T, None, steps, rows),
+            repeated(memory.states, None, steps, 1),
+            lambda context, state: context_cell(project(context), state),
+        )
+
+    def advance(
+        self, layers: Layers, memory: Memory, state: Tensor, word: Tensor
+    ) -> tuple[Tensor, ...]:
+        """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
+        shape = state.shape
+        proposal = layers.word_cell(word.flatten(0, 1), state.flatten(0, 1))
+        query = 2 * layers.query(proposal).view(*shape[:2], 1, -1)
+        # tanh(z) is 2σ(2z) − 1. That is faster, and the softmax cancels the constant.
+        halves = self.energy((memory.keys + query).sigmoid_()).squeeze(-1)
+        weights = memory.padding.add(halves, alpha=2).softmax(-1)
+        context = layers.gather(weights)
+        return layers.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
+
+    def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
+        """What `advance` gives for each of [batch, length, embedding], joined along the length."""
+        if words.is_cuda or not self.stepwise:
+            layers = self.layers(memory)
+        else:
+            layers = self.layers_for_training(memory, words.size(1))
+            words = nn.functional.linear(words, self.word_cell.weight_ih, self.word_cell.bias_ih)
+        steps = []
+        for word in words.split(1, dim=1):
+            steps.append(self.advance(layers, memory, state, word))
+            state = steps[-1][0]
+        return [torch.cat(column, 1) for column in zip(*steps, strict=True)]
+
+    def combine(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
+        features: Tensor = self.dropout(self.read_out(torch.cat([state, word, context], -1)).tanh())
+        return features
+
+    def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:
+        words = self.dropout(lowered(self.target_embedding(previous)))
+        states, contexts, _ = self.unroll(memory, state, words)
+        return self.combine(states, words, contexts)
+
+    def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        word = self.target_embedding(previous)
+        state, context, _ = self.advance(self.layers(memory), memory, state, word)
+        return self.combine(state, word, context), state
+
+    def attention(self, source: Tensor, target: Tensor) -> Tensor:
+        return self.unroll(*self.encode(source), self.target_embedding(previous_tokens(target)))[2]
