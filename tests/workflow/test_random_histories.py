@@ -58,7 +58,7 @@ class Study:
         self.project.configure(lists | {"en-de": own})
 
     def run(self, *arguments, state=None, only=""):
-        needed = results_needed(state or self.states[-1])
+        needed = self.last_asked = results_needed(state or self.states[-1])
         had = self.in_store | set(self.in_work.values())
         output = self.project.run(*arguments)
         assert not {needed[job] for job in trained(output)} & had, output
@@ -127,7 +127,10 @@ class Study:
 
     def clean(self, draw):
         assert self.project.command("clean").startswith("Removed")
-        self.in_store &= {*results_needed(self.states[-1]).values(), *self.in_work.values()}
+        needed = results_needed(self.states[-1])
+        asked = needed.keys() | self.last_asked.keys()  # any other seed or λ was dropped
+        self.in_work = {job: result for job, result in self.in_work.items() if job in asked}
+        self.in_store &= {*needed.values(), *self.in_work.values()}
 
 
 ACTIONS = [
