@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from dualsl.tasks.images.evaluate import draw
 from plain import PlainLearner, plain_model
 
 from dualsl.data import prepared
@@ -27,14 +28,13 @@ from dualsl.data.readers.settings import read_yaml
 from dualsl.data.text.vocabulary import END, UNK, Vocabulary
 from dualsl.duality import duality_loss
 from dualsl.models.building import build_model
-from dualsl.tasks.images.evaluate import draw
+from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.lookup import task_module
 from dualsl.training.batching import BatchOrder
 from dualsl.training.devices import device_name, uses_bf16
-from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
-from dualsl.workflow.experiment import Experiment
+from dualsl.training.objectives.dual_supervised import DualSupervised
 from dualsl.workflow.home import HOME
 
 ROUNDS, SECONDS_A_ROUND, WARM_UP_STEPS = 5, 5, 3

@@ -9,22 +9,23 @@ from pathlib import Path
 
 import plain_images
 import torch
+from dualsl.tasks.images.models import ImageClassifier
 from plain import PlainLearner, plain_model
 from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
 from workloads import BF16, Workload, workload
 
-from dualsl.data.dataset import Sequences, Split
+from dualsl.data.columns import Sequences
+from dualsl.data.dataset import Split
 from dualsl.data.text.vocabulary import END
 from dualsl.duality import duality_loss
 from dualsl.models.images import logistic_mixture, sampling
 from dualsl.models.images.pixelcnn import PixelCNN
-from dualsl.tasks.images.models import ImageClassifier
-from dualsl.tasks.translation import models as translators
-from dualsl.training.dual_objective import DualSupervised
+from dualsl.models.text import translator as translators
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
-from dualsl.training.objectives import likelihood
+from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.settings import Optimizer
 
 Turn = Callable[[], float]  # does some work, and says how much

@@ -11,12 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from dualsl.metrics.bleu import tokenised_bleu
 from eole_peer import Eole
 from sides import BEAM, TRAINED
 from workloads import Workload
 
 from dualsl.files import read_json, read_lines
-from dualsl.tasks.translation.bleu import tokenised_bleu
 
 TARGET, VALID_BEAM = 33, 5
 FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3.5}, 7

@@ -10,11 +10,11 @@ import sys
 from pathlib import Path
 
 import torch
+from dualsl.tasks.translation.evaluate import evaluate
 
 from dualsl.data.dataset import Dataset
 from dualsl.files import read_json
 from dualsl.models.building import build_model
-from dualsl.tasks.translation.evaluate import evaluate
 
 WORK = Path("results/small/work/en-de-transformer")
 TRAINED = WORK / "baseline/primal-seed1"

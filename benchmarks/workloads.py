@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from dualsl.data.dataset import Dataset
+from dualsl.data.dataset import Dataset, cut_into_batches
 from dualsl.models.building import build_model
 from dualsl.models.model import Model
 from dualsl.steps.__main__ import parse_arguments, run_job
-from dualsl.training.batching import cut_into_batches
 from dualsl.training.devices import uses_bf16
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME

@@ -32,31 +32,51 @@ wildcard_constraints:
     run="[^/]+",
 
 
-def inputs_of(job, needs):
-    """The plan decides what is stale, by content, so Snakemake must not go by file times.
+def result_of(rule_name, *needs):
+    """An input: the results that the plan gives the job under those names. It may be empty.
 
-    A stale job takes the output of `spec`, which then runs, and makes that job run. Every other
-    input is `ancient()`: it orders the jobs, and makes none stale.
+    The plan decides what is stale, by content, so Snakemake must not go by file times.
+    `ancient()`: these inputs order the jobs, and make none stale.
     """
-    inputs = [ancient(str(path)) for path in needs]
+
+    def folders(wildcards):
+        spec = spec_of(rule_name, wildcards)
+        wanted = (need for need in spec.needs if need.rpartition("/")[2] in needs)
+        return [ancient(folder) for folder in sorted({str(spec.input(need)) for need in wanted})]
+
+    return folders
+
+
+def downloads_of(wildcards):
+    return list(map(ancient, plan.downloads_of(spec_of("prepare", wildcards).name)))
+
+
+def all_results():
+    spec = plan.specs["collect"]
+    return [ancient(str(spec.input(need))) for need in spec.needs]
+
+
+def trigger(job):
+    """An input that makes the job run if the plan finds it stale: the output of the rule `spec`."""
     if job in plan.stale:
         trains = job in plan.specs and plan.specs[job].trains
-        return [*inputs, SPECS, *[DATA_CHECKED] * trains]
-    return [*inputs, ancient(SPECS)] if plan.stale or plan.lacks_specs else inputs
+        return [SPECS, DATA_CHECKED] if trains else [SPECS]
+    return [ancient(SPECS)] if plan.stale or plan.lacks_specs else []
+
+
+def trigger_of(rule_name):
+    return lambda wildcards: trigger(spec_of(rule_name, wildcards).name)
 
 
 def job_name(rule_name, wildcards):
     return f"{wildcards.experiment}/{rule_name}/{wildcards.run}" if wildcards else rule_name
 
 
-def planned_inputs(rule_name):
-    def inputs(wildcards):
-        job = job_name(rule_name, wildcards)
-        if job not in plan.specs:
-            sys.exit(f"Error: the configuration has no job {job}. `dualsl status` lists its jobs.")
-        return inputs_of(job, plan.needs(job))
-
-    return inputs
+def spec_of(rule_name, wildcards):
+    job = job_name(rule_name, wildcards)
+    if job not in plan.specs:
+        sys.exit(f"Error: the configuration has no job {job}. `dualsl status` lists its jobs.")
+    return plan.specs[job]
 
 
 def scheduled_jobs():
@@ -78,14 +98,5 @@ def folder(rule_name):
     return directory(f"{RESULTS}/work/{{experiment}}/{rule_name}/{{run}}")
 
 
-rule spec:
-    """Writes each job's slice of the settings, with a fingerprint of its code."""
-    localrule: True
-    input:
-        str(lifecycle.SPEC_TRIGGER),
-    output:
-        touch(SPECS),
-    message:
-        "plan the jobs"
-    run:
-        lifecycle.write_specs(plan)
+def log_file(rule_name):
+    return f"{RESULTS}/logs/{{experiment}}/{rule_name}/{{run}}.log"

@@ -1,9 +1,17 @@
 rule evaluate:
     """Metrics, predictions and samples."""
     input:
-        planned_inputs("evaluate"),
+        data=result_of("evaluate", "data"),
+        primal=result_of("evaluate", "primal"),
+        dual=result_of("evaluate", "dual"),
+        judge=result_of("evaluate", "judge"),
+        marginals=result_of("evaluate", "marginal_x", "marginal_y"),
+        scores=result_of("evaluate", "scores", "held_out_scores"),
+        trigger=trigger_of("evaluate"),
     output:
         folder("evaluate"),
+    log:
+        log_file("evaluate"),
     threads: OPTIONS["threads"]
     resources:
         **INFERENCE_JOB,

@@ -1,9 +1,12 @@
 rule marginal:
     """A model of P(x) or P(y)."""
     input:
-        planned_inputs("marginal"),
+        data=result_of("marginal", "data"),
+        trigger=trigger_of("marginal"),
     output:
         folder("marginal"),
+    log:
+        log_file("marginal"),
     threads: OPTIONS["threads"]
     resources:
         **TRAINING_JOB,
@@ -17,9 +20,13 @@ rule marginal:
 rule score:
     """log P(x) and log P(y) of every example, so that DSL never runs a marginal model."""
     input:
-        planned_inputs("score"),
+        data=result_of("score", "data"),
+        marginals=result_of("score", "marginal_x", "marginal_y"),
+        trigger=trigger_of("score"),
     output:
         folder("score"),
+    log:
+        log_file("score"),
     threads: OPTIONS["threads"]
     resources:
         **INFERENCE_JOB,

@@ -2,12 +2,15 @@ rule collect:
     """Chooses λ on validation, and gathers the metrics, the chosen models and their predictions."""
     localrule: True
     input:
-        inputs_of("collect", plan.needs("collect")),
+        results=all_results(),
+        trigger=trigger("collect"),
     output:
-        f"{RESULTS}/metrics.csv",
-        f"{RESULTS}/provenance.json",
-        directory(f"{RESULTS}/predictions"),
-        [directory(f"{RESULTS}/models/{name}") for name in dict.fromkeys(OPTIONS["experiments"])],
+        metrics=report(f"{RESULTS}/metrics.csv", category="Metrics"),
+        provenance=f"{RESULTS}/provenance.json",
+        predictions=directory(f"{RESULTS}/predictions"),
+        models=[directory(f"{RESULTS}/models/{name}") for name in dict.fromkeys(OPTIONS["experiments"])],
+    log:
+        f"{RESULTS}/logs/collect.log",
     message:
         "collect metrics"
     run:
@@ -15,11 +18,16 @@ rule collect:
 
 
 rule tables:
+    """Each as Markdown, CSV and LaTeX."""
     localrule: True
     input:
-        inputs_of("tables", rules.collect.output),
+        metrics=ancient(rules.collect.output.metrics),
+        predictions=ancient(rules.collect.output.predictions),
+        trigger=trigger("tables"),
     output:
-        directory(f"{RESULTS}/tables"),
+        report(directory(f"{RESULTS}/tables"), patterns=["{table}.csv"], category="Tables"),
+    log:
+        f"{RESULTS}/logs/tables.log",
     message:
         "write tables"
     run:
@@ -27,11 +35,16 @@ rule tables:
 
 
 rule figures:
+    """Each as PNG and PDF."""
     localrule: True
     input:
-        inputs_of("figures", rules.collect.output),
+        metrics=ancient(rules.collect.output.metrics),
+        predictions=ancient(rules.collect.output.predictions),
+        trigger=trigger("figures"),
     output:
-        directory(f"{RESULTS}/figures"),
+        report(directory(f"{RESULTS}/figures"), patterns=["{figure}.png"], category="Figures"),
+    log:
+        f"{RESULTS}/logs/figures.log",
     message:
         "draw figures"
     run:
@@ -39,11 +52,17 @@ rule figures:
 
 
 rule report:
+    """One page, with the verdict first."""
     localrule: True
     input:
-        inputs_of("report", [*rules.collect.output, *rules.tables.output, *rules.figures.output]),
+        metrics=ancient(rules.collect.output.metrics),
+        tables=ancient(rules.tables.output[0]),
+        figures=ancient(rules.figures.output[0]),
+        trigger=trigger("report"),
     output:
         f"{RESULTS}/report.html",
+    log:
+        f"{RESULTS}/logs/report.log",
     message:
         "write the report"
     run:

@@ -20,10 +20,8 @@ from dualsl.cli.main import main
 from dualsl.data.dataset import Dataset
 from dualsl.data.parallel.pairs import generate
 from dualsl.steps.__main__ import parse_arguments, run_job
-from dualsl.tasks.lookup import task_module
-from dualsl.tasks.translation import models
+from dualsl.tasks.stages import merge
 from dualsl.workflow.config import load_config
-from dualsl.workflow.experiment import merge
 from dualsl.workflow.plan import make_plan
 from dualsl.workflow.sources import locate
 
@@ -54,11 +52,10 @@ def prepared_data(folder, name, device=CPU, local=None, threads=1, **data):
     if "files" in data:
         data.setdefault("corpus", "files")
     experiment = configured(**{name: {"data": data}}).experiments[name]
-    raw = locate(name, experiment, local)
-    settings = experiment.data.model_dump(mode="json") | {"threads": threads}
+    raw = locate(name, experiment.data, local)
     files = {key: Path(path) for key, path in raw.paths.items()}
     folder.mkdir(exist_ok=True)
-    task_module(experiment.task, "prepare").prepare(settings, files, raw.label, folder)
+    experiment.data.prepare(Preparation(files, raw.label, folder, threads))
     return Dataset(folder, device)
 
 
@@ -74,8 +71,8 @@ def contents(folder, but=("data.json",)):
 def translators(data, dropout=0.0, **changes):
     torch.manual_seed(0)
     settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1}
-    settings |= {"architecture": "rnnsearch"} | changes
-    return {role: models.build(role, settings, data).to(data.device) for role in ("primal", "dual")}
+    architecture = from_settings(settings | {"architecture": "rnnsearch"} | changes)
+    return {role: build_model(architecture, role, data, None) for role in ("primal", "dual")}
 
 
 def run_in_process(gpu=0, until=None, **overrides):

@@ -13,7 +13,7 @@ from dualsl.files import read_lines
 from dualsl.training import checkpoints
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
-from dualsl.training.objectives import likelihood
+from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.plan import make_plan
 from support import (

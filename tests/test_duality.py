@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from dualsl.data.dataset import Batch
 from dualsl.duality import gap
 from dualsl.models.model import Model
-from dualsl.training.dual_objective import DualSupervised
-from dualsl.training.objectives import likelihood
+from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.objectives.likelihood import likelihood
 
 
 @given(st.integers(2, 6), st.integers(2, 6), st.integers(0, 10_000))

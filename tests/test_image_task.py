@@ -5,8 +5,9 @@ import pytest
 import torch
 
 from dualsl.data.dataset import Dataset
-from dualsl.tasks.images import marginals, models
-from dualsl.tasks.images.prepare import prepare
+from dualsl.data.images.prepare import prepare
+from dualsl.models.images import generator as marginals
+from dualsl.tasks.images import models
 from support import CPU
 
 PIXELCNN = {"blocks": 1, "filters": 4, "mixtures": 2, "dropout": 0}

@@ -5,15 +5,17 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from dualsl.tasks.translation.evaluate import evaluate
 
-from dualsl.data.dataset import Arrays, Batch, Split
+from dualsl.data.columns import Arrays
+from dualsl.data.dataset import Batch, Split
+from dualsl.inference import beams as inference
+from dualsl.inference import labels as label_inference
 from dualsl.models.classifier import Classifier
 from dualsl.models.model import Model
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.language_model import LanguageModel
-from dualsl.tasks import label_inference
-from dualsl.tasks.translation import inference, plus
-from dualsl.tasks.translation.evaluate import evaluate
+from dualsl.training.objectives import noisy_sources as plus
 from support import CPU, translation_data, translators
 
 PRIOR = [0.5, 0.3, 0.15, 0.05]

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from dualsl.tasks.sentiment.predict import encode
 
 from dualsl.data.documents.tokens import tokenise
 from dualsl.data.text.vocabulary import UNK
 from dualsl.errors import UserError
 from dualsl.reporting.caveats import caveats
-from dualsl.tasks.sentiment.predict import encode
 from support import contents, prepared_data
 
 LABELS = ["spam"] * 60 + ["ham"] * 30 + ["eggs"] * 10

@@ -11,10 +11,10 @@ from dualsl.data.text.vocabulary import Vocabulary
 from dualsl.models.building import build_model
 from dualsl.tasks.images import models as image_models
 from dualsl.tasks.sentiment import models as review_models
-from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
-from dualsl.training.objectives import likelihood
+from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.objectives.likelihood import likelihood
 from support import CPU, Project, configured, prepared_data
 
 COUNTS = {"train": 2, "valid": 1, "test": 1}

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 from dualsl.errors import DivergedError, UserError
 from dualsl.files import read_lines
 from dualsl.steps.marginal_scores import load_scores
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from support import FEW_STEPS, TINY, Project, read_metrics, run_in_process, trained
 
 pytestmark = pytest.mark.xdist_group("pipeline")

@@ -14,7 +14,7 @@ import dualsl
 from dualsl.data.documents.tokens import tokeniser_for
 from dualsl.data.text.language import Language
 from dualsl.files import read_json, write_json
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from support import command, run_in_process
 
 RELEASES = Path(__file__).parents[2] / "shared" / "released"

@@ -4,72 +4,57 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+import dualsl
 from dualsl.data import prepared
-from dualsl.data.dataset import Batch, Dataset, Split
-from dualsl.models.model import Model, Outcome
-from dualsl.training.settings import Strict
-from dualsl.workflow.experiment import Experiment, Stage
 
 
-class Network(Strict):
-    hidden: int
+class Line(dualsl.Corpus):
+    def prepare(self, job: dualsl.Preparation) -> None:
+        counts = dict(self.generated)
+        for split, (count, random) in prepared.draws(counts).items():
+            x = random.normal(size=count).astype(np.float32)
+            y = 2 * x + random.normal(size=count).astype(np.float32)
+            prepared.write_array(job.folder, split, "x", x)
+            prepared.write_array(job.folder, split, "y", y)
+        prepared.write_description(job.folder, job.label, counts)
+
+    @staticmethod
+    def encode(side: dualsl.Side, value: str) -> np.float32:
+        """Only `dualsl predict` and `dualsl score` need this."""
+        return np.float32(value)
 
 
-class Settings(Experiment):
-    learned_marginals = "xy"
-    headline = {"primal": "loss", "dual": "loss"}
-
-    marginal: Stage[Network]
-    primal: Stage[Network]
-    dual: Stage[Network]
-
-
-def prepare(settings: dict, files: dict, label: str, folder) -> None:
-    for split, (count, random) in prepared.draws(settings["generated"]).items():
-        x = random.normal(size=count).astype(np.float32)
-        y = 2 * x + random.normal(size=count).astype(np.float32)
-        prepared.write_array(folder, split, "x", x)
-        prepared.write_array(folder, split, "y", y)
-    prepared.write_description(folder, label, settings["generated"])
-
-
-class Gaussian(Model):
+class Gaussian(dualsl.Model):
     """P(target | given), or without `given`, P(target)."""
 
-    def __init__(self, target: str, given: str | None, hidden: int) -> None:
+    def __init__(self, given: str | None, target: str, hidden: int) -> None:
         super().__init__()
-        self.target, self.given = target, given
+        self.given, self.target = given, target
         self.network = nn.Sequential(nn.Linear(1, hidden), nn.ReLU(), nn.Linear(hidden, 2))
 
-    def distribution(self, batch: Batch) -> torch.distributions.Normal:
+    def distribution(self, batch: dualsl.Batch) -> torch.distributions.Normal:
         inputs = getattr(batch, self.given) if self.given else torch.zeros_like(batch.x)
         mean, log_scale = self.network(inputs[:, None]).float().unbind(1)
         return torch.distributions.Normal(mean, log_scale.exp(), validate_args=False)
 
-    def log_prob(self, batch: Batch) -> Tensor:
+    def log_prob(self, batch: dualsl.Batch) -> Tensor:
         return self.distribution(batch).log_prob(getattr(batch, self.target))
 
-
-def build_marginal(side: str, settings: dict, data: Dataset) -> Model:
-    return Gaussian(side, None, **settings)
-
-
-def build(role: str, settings: dict, data: Dataset) -> Model:
-    return Gaussian("y", "x", **settings) if role == "primal" else Gaussian("x", "y", **settings)
+    def generate(self, split: dualsl.Split, decoding) -> list[str]:
+        """Only `dualsl predict` needs this, and a metric that reads predictions."""
+        means = self.collect(lambda batch: self.distribution(batch).mean, split.batches())
+        return [f"{mean:.3f}" for mean in means]
 
 
-def evaluate(model: Model, split: Split, data: Dataset, settings: dict) -> Outcome:
-    log_probs = model.score(split)
-    return Outcome(log_probs, {"loss": model.summarise(log_probs, split)})
+class Network(dualsl.Architecture):
+    hidden: int
+
+    def build(self, given: dualsl.Side | None, target: dualsl.Side) -> dualsl.Model:
+        return Gaussian(given.name if given else None, target.name, self.hidden)
 
 
-# Only `dualsl predict` and `dualsl score` need these two.
+class Settings(dualsl.Experiment):
+    sides = {"x": "numbers", "y": "numbers"}
+    architectures = {"marginal": Network, "primal": Network, "dual": Network}
 
-
-def encode(data: Dataset, side: str, text: str) -> np.float32:
-    return np.float32(text)
-
-
-def predict(model: Gaussian, split: Split, inputs, data, settings, seed) -> list[str]:
-    means = model.collect(lambda batch: model.distribution(batch).mean, split.batches())
-    return [f"{mean:.3f}" for mean in means]
+    data: Line

@@ -21,7 +21,7 @@ import dualsl
 from dualsl.cli import sizing
 from dualsl.data.parallel.pairs import generate
 from dualsl.files import read_json, read_lines, write_json
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from support import command, init_and_run, read_metrics, run_in_process, spoil
 
 pytestmark = pytest.mark.xdist_group("commands")

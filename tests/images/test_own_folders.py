@@ -8,10 +8,10 @@ import torch
 from PIL import Image
 
 import dualsl
+from dualsl.data.images.encoding import encode
 from dualsl.errors import UserError
 from dualsl.models.images import logistic_mixture, sampling
 from dualsl.models.images.pixelcnn import PixelCNN
-from dualsl.tasks.images.predict import encode
 from support import init_and_run, prepared_data, read_metrics
 
 

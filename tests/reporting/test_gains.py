@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 import pytest
 import sacrebleu
+from dualsl.metrics.bleu import bleu_statistics
 from scipy.stats import sem, ttest_1samp
 
+from dualsl.metrics.metric import leaving_each_out
 from dualsl.reporting.gains import HELPS, HURTS, TOO_FEW, error_over_examples, estimate
-from dualsl.tasks.translation.bleu import bleu_statistics
-from dualsl.totals import leaving_each_out
 
 EXAMPLES, SEEDS = 500, 3
 

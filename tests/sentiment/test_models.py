@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
+from dualsl.tasks.sentiment.models import build
 
 from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.documents.prepare import prepare
 from dualsl.data.text.vocabulary import END, PAD, UNK
 from dualsl.models.classifier import error, recognised
-from dualsl.tasks.sentiment import plus
-from dualsl.tasks.sentiment.evaluate import write_reviews
-from dualsl.tasks.sentiment.models import build
-from dualsl.tasks.sentiment.prepare import prepare
+from dualsl.models.text.generator import write_reviews
+from dualsl.training.objectives import contrast as plus
 from support import CPU, configured
 
 SIZES = {"embedding": 6, "hidden": 5}

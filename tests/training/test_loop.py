@@ -8,11 +8,11 @@ import torch
 
 from dualsl.errors import DivergedError, UserError
 from dualsl.training import checkpoints
-from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
 from dualsl.training.loop import Run, train
-from dualsl.training.objectives import likelihood
+from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.settings import Optimizer, Training
 from support import translation_data, translators
 

@@ -12,7 +12,7 @@ import torch
 from safetensors.torch import load_file
 
 from dualsl.files import read_json
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from dualsl.workflow.store import result_for
 from support import TINY, run_in_process
 

@@ -1,12 +1,12 @@
 import math
 
 import pytest
+from dualsl.metrics.bleu import tokenised_bleu
+from dualsl.tasks.translation.evaluate import sacrebleu_tokeniser
 
 from dualsl.data.readers.lines import stream_lines
 from dualsl.data.text.words import Words
 from dualsl.errors import UserError
-from dualsl.tasks.translation.bleu import tokenised_bleu
-from dualsl.tasks.translation.evaluate import sacrebleu_tokeniser
 
 
 def test_against_multi_bleu_perl(shared_data):

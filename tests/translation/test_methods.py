@@ -14,7 +14,8 @@ from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import END, PAD, UNK
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.language_model import build_marginal
-from dualsl.tasks.translation import mrt, unpaired
+from dualsl.training.objectives import minimum_risk as mrt
+from dualsl.training.objectives import round_trip as unpaired
 from support import TRANSFORMER, translation_data, translators
 
 SENTENCES = st.lists(st.integers(3, 6), min_size=4, max_size=9)

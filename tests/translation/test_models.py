@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from dualsl.tasks.translation.evaluate import evaluate
 
 from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.text import translator as models
 from dualsl.models.text.rnnsearch import RNNSearch
-from dualsl.tasks.translation import models
-from dualsl.tasks.translation.evaluate import evaluate
 from support import TRANSFORMER, prepared_data, translation_data, translators
 
 

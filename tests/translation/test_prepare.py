@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from dualsl.data.parallel import numbering
+from dualsl.data.parallel.prepare import choose_rows
 from dualsl.data.text.language import languages_of
 from dualsl.errors import UserError
 from dualsl.files import read_lines
-from dualsl.tasks.translation.prepare import choose_rows
 from support import contents, prepared_data
 
 

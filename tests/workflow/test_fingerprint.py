@@ -88,8 +88,8 @@ def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_pa
         ("data/readers/lines.py", "Put one example", "Place one example"),
         ("data/readers/lines.py", "It may be in an older", "Perhaps it is in an older"),
         ("training/loop.py", "resuming at step", "going on from step"),
-        ("metrics.py", '"bleu": "BLEU",', '"bleu": "BLEU", "chrf": "chrF",'),
-        ("metrics.py", '{"bleu", ', '{"chrf", "bleu", '),
+        ("metrics/built_in.py", '"bleu": "BLEU",', '"bleu": "BLEU", "chrf": "chrF",'),
+        ("metrics/built_in.py", '{"bleu", ', '{"chrf", "bleu", '),
         ("tasks/lookup.py", '"images")', '"images", "speech")'),
         ("duality.py", "def penalties(", "def unused():\n    return 1\n\n\ndef penalties("),
         ("duality.py", "return alpha * log_py_given_x", "return 2 * alpha * log_py_given_x"),
@@ -121,7 +121,10 @@ def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_pa
             ("training/updates.py", "def update(", "@final\ndef update("),
             lambda job: "prep" not in job,
         ),
-        (("metrics.py", "else -value", "else 1 / value"), lambda job: "prepare" not in job),
+        (
+            ("metrics/built_in.py", "else -value", "else 1 / value"),
+            lambda job: "prepare" not in job,
+        ),
     ],
     ids=["transformer", "rnnsearch", "penalty", "optimiser", "metrics"],
 )

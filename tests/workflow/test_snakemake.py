@@ -13,7 +13,7 @@ import pytest
 import torch
 from filelock import FileLock
 
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from support import TINY, Project, read_metrics, trained
 
 pytestmark = pytest.mark.xdist_group("snakemake")

@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 import torch
 
+from dualsl.data.parallel import prepare
 from dualsl.errors import UserError
 from dualsl.files import read_json
 from dualsl.steps.__main__ import load_step, parse_arguments, run_job
-from dualsl.tasks.translation import prepare
+from dualsl.tasks.stages import merge
 from dualsl.training import checkpoints
-from dualsl.workflow.experiment import merge
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.messages import explain
 from dualsl.workflow.plan import make_plan

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ROLES = ("primal", "dual")
+DSL = "dual_supervised"
 
-# How an arm's outputs are chosen. `dual`: by each model alone, with the published rule of dual
-# inference reported beside that. `plus`: by all that validation data can tune. `alone`: the same,
-# without the partner.
-Recipe = Literal["dual", "plus", "alone"]
+# How an arm's outputs are chosen. `plain`: by each model alone, with the published rule of dual
+# inference reported beside that. The others rerank them with all that validation data can tune.
+Decoder = Literal["plain", "with partner", "without partner"]
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,11 @@ class Arm:
     section: str | None = "dsl"  # the experiment's key that holds its settings
     start: str = "baseline"  # the arm whose models it trains further
     untrained: tuple[str, ...] = ()  # the models that start from scratch instead
-    objective: str | None = None  # the task's module that builds it; by default, likelihood
-    options: dict[str, Any] = field(default_factory=dict)  # for that objective, or the penalty
-    penalty: Literal["base λ", "each λ"] | None = None  # adds the duality penalty to likelihood
+    objective: str = "likelihood"  # a module of training/objectives, unless the section picks one
+    options: dict[str, Any] = field(default_factory=dict)  # for that module's `build`
+    penalty: Literal["base λ", "each λ"] | None = None  # the λ at which it is run, if any
     lambda_of: str | None = None  # it is reported at the λ that this other arm selects
-    recipe: Recipe = "dual"
+    decoder: Decoder = "plain"
 
     # Reports.
     in_figures: bool = False  # Figure 1b draws its course
@@ -38,7 +38,10 @@ class Arm:
 def dsl_from(name: str, extra: str, **start: Any) -> list[Arm]:
     """A control and DSL at the base λ, from another start than the baselines."""
     control = Arm(f"{name}_control", start.get("start", "baseline"), extra, **start)
-    return [control, Arm(f"{name}_dsl", control.name, extra, penalty="base λ", **start)]
+    return [
+        control,
+        Arm(f"{name}_dsl", control.name, extra, objective=DSL, penalty="base λ", **start),
+    ]
 
 
 COLD_STARTS = {"cold_primal": ("primal",), "cold_dual": ("dual",), "cold_both": ROLES}
@@ -48,11 +51,20 @@ ARMS = {
     for arm in [
         Arm("baseline", None, section=None, in_evidence=True),
         Arm("control", "baseline", in_figures=True, in_evidence=True),
-        Arm("dsl", "control", penalty="each λ", in_figures=True, in_evidence=True, subject="DSL"),
+        Arm(
+            "dsl",
+            "control",
+            objective=DSL,
+            penalty="each λ",
+            in_figures=True,
+            in_evidence=True,
+            subject="DSL",
+        ),
         Arm(
             "placebo",
             "control",
             extra="placebo",
+            objective=DSL,
             penalty="each λ",
             options={"placebo": True},
             lambda_of="dsl",
@@ -64,22 +76,21 @@ ARMS = {
             "dsl_true",
             "control",
             extra="true_marginals",
+            objective=DSL,
             penalty="each λ",
             options={"true_marginals": True},
             lambda_of="dsl",
             in_evidence=True,
             note="dsl_true is DSL with the true marginals in place of the learned ones.",
         ),
-        Arm("mrt", "baseline", extra="mrt", section="mrt", objective="mrt"),
-        Arm("unpaired", "baseline", extra="unpaired", section="unpaired", objective="unpaired"),
+        Arm("mrt", "baseline", extra="mrt", section="mrt", objective="minimum_risk"),
+        Arm("unpaired", "baseline", extra="unpaired", section="unpaired", objective="round_trip"),
         Arm(
             "plus_control",
             "baseline",
             extra="plus",
             section="plus",
-            objective="plus",
-            options={"partner": False},
-            recipe="alone",
+            decoder="without partner",
             in_evidence=True,
         ),
         Arm(
@@ -87,9 +98,7 @@ ARMS = {
             "plus_control",
             extra="plus",
             section="plus",
-            objective="plus",
-            options={"partner": True},
-            recipe="plus",
+            decoder="with partner",
             in_evidence=True,
             subject="the plus recipe",
         ),
@@ -102,6 +111,11 @@ ARMS = {
     ]
 }
 EXTRAS = sorted({arm.extra for arm in ARMS.values() if arm.extra})
+
+
+def join(*parts: str) -> str:
+    """The name of a run or a file, from its variant, arm, seed and so on."""
+    return "-".join(filter(None, parts))
 
 
 def trained_control(arm: Arm) -> Arm | None:

@@ -1,25 +1,26 @@
 """A finished pair of models, loaded from its self-contained folder."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
 from dualsl.arms import ARMS
-from dualsl.data.dataset import Arrays, Dataset, Sequences, Split
+from dualsl.data.columns import Column, column_of
+from dualsl.data.dataset import Dataset, Split
+from dualsl.data.readers.lines import one_line
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError
 from dualsl.files import read_model_description
 from dualsl.model_files import check_vocabularies, check_weights, damaged
-from dualsl.models.building import build_model, prior_log_probs
-from dualsl.models.model import Model
-from dualsl.tasks.lookup import BUILT_IN, task_module
+from dualsl.models.building import build_model, prior_log_probs, target_of
+from dualsl.models.model import Decoding, Model
+from dualsl.tasks.lookup import BUILT_IN, find_task, stored_architecture, untrusted
 
 
 class Scores(NamedTuple):
@@ -33,29 +34,27 @@ class Scores(NamedTuple):
 
 
 class Finished:
-    def __init__(self, folder: Path, device: torch.device, task: str | None) -> None:
+    def __init__(
+        self, folder: Path, device: torch.device, task: str | None, modules: Collection[str]
+    ) -> None:
         self.about = read_model_description(folder)
         self.arm = ARMS.get(self.about["arm"], ARMS["baseline"])  # or one that was added elsewhere
         self.task: str = task or self.about["task"]
-        if not task and self.task not in BUILT_IN:
-            raise UserError(
-                f"{folder} needs the code of the task '{self.task}', and loading a model never runs"
-                " code by itself. Name that module: in config.yaml, or as `load(..., task=...)`."
-            )
+        self.trusted = [*modules, *([task] if task else [])]
+        if self.task not in (*BUILT_IN, *self.trusted):
+            raise untrusted(folder, self.task)
         check_vocabularies(folder, self.about)
-        self.data = Dataset(folder, device)
-        self.coding = task_module(self.task, "predict")
-        if not all(hasattr(self.coding, name) for name in ("encode", "predict")):
-            raise UserError(f"{self.task}.py needs the functions `encode` and `predict` for this.")
-        self.indented = self.task == "translation"
+        self.data, self.recipe = Dataset(folder, device), find_task(self.task)
+        self.corpus: Any = self.recipe.model_fields["data"].annotation
         self.model = cache(self._model)
 
     def _model(self, role: str) -> Model:
         """`primal`, `dual`, `marginal_x` or `marginal_y`, as a torch module."""
         folder, settings = self.data.folder, self.about["models"][role]
+        architecture = stored_architecture(self.recipe, role, settings, self.trusted, folder)
         check_weights(folder / f"{role}.safetensors")
         try:
-            return build_model(self.task, role, settings, self.data, folder).eval()
+            return build_model(architecture, role, self.data, folder).eval()
         except (OSError, SafetensorError, RuntimeError) as error:
             raise damaged(folder, str(error).partition("\n")[0]) from None
 
@@ -73,36 +72,28 @@ class Finished:
         the `plus` arm, whose figures include it.
         """
         role = "dual" if dual else "primal"
-        values, weights = (
-            stripped(inputs, self.indented),
-            self.inference_weights(role, dual_inference),
-        )
+        values, weights = self._stripped(inputs), self.inference_weights(role, dual_inference)
         rows = [row for row, value in enumerate(values) if value != ""]
-        outputs: list[Any] = [""] * len(values)
-        if rows:
-            column = self._encode("y" if dual else "x", values, rows)
-            given, settings = [values[row] for row in rows], self.about["evaluation"]
-            split = Split("input", column, column)
-            if weights:
-                kind = task_module(self.task, "inference").Inference
-                found = kind(self.model, role, self.data, settings).predict(split, given, weights)
-            else:
-                found = self.coding.predict(
-                    self.model(role), split, given, self.data, settings, seed
-                )
-            for row, output in zip(rows, found, strict=True):
-                outputs[row] = output
-        return outputs
+        if not rows:
+            return values
+        column = self._encode("y" if dual else "x", values, rows)
+        split = Split("input", column, column, lambda _, row: one_line(values[rows[row]]))
+        decoding = Decoding(**self.about["evaluation"], seed=seed)
+        outputs = self.model(role).outputs(split, target_of(role, self.data), decoding)
+        if weights:
+            outputs = self.recipe.reranker.load()(self.model, role).rerank(outputs, weights)
+        answers = dict(zip(rows, outputs.answers, strict=True))
+        return [answers.get(row, "") for row in range(len(values))]
 
     def inference_weights(self, role: str, wanted: bool | None) -> dict[str, Any] | None:
         """Those that validation data chose, if the model's candidates are to be ranked again."""
         weights: dict[str, Any] | None = self.about["inference"].get(role)
         if wanted and not weights:
             raise UserError(f"the {role} model has no candidates for dual inference to rank.")
-        if wanted and self.arm.recipe == "alone":
+        if wanted and self.arm.decoder == "without partner":
             raise UserError(f"{self.arm.name} is an arm without dual inference. Choose another.")
         if wanted is None:
-            wanted = self.arm.recipe != "dual"
+            wanted = self.arm.decoder != "plain"
         return weights if wanted else None
 
     def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
@@ -110,43 +101,43 @@ class Finished:
             raise UserError(f"{len(xs):,} values of x but {len(ys):,} of y.")
         if not xs:
             return Scores(*torch.empty(5, 0))
-        rows = range(len(xs))
-        split = Split(
-            "input",
-            self._encode("x", stripped(xs, self.indented), rows),
-            self._encode("y", stripped(ys, self.indented), rows),
-        )
+        values = {"x": self._stripped(xs), "y": self._stripped(ys)}
+        x, y = (self._encode(side, values[side], range(len(xs))) for side in "xy")
+        split = Split("input", x, y, lambda side, row: one_line(values[side][row]))
         log_px, log_py = (
             self.model(role).score(split)
             if role in self.about["models"]
-            else prior_log_probs(self.data, split, role[-1])
+            else prior_log_probs(target_of(role, self.data), split)
             for role in ("marginal_x", "marginal_y")
         )
         terms = log_px, self.model("primal").score(split), log_py, self.model("dual").score(split)
         return Scores(*terms, gap(*terms))
 
-    def _encode(self, side: str, values: list[Any], rows: Sequence[int]) -> Arrays | Sequences:
+    def _encode(self, side: str, values: list[Any], rows: Sequence[int]) -> Column:
         encoded = []
         for row in rows:
             try:
-                encoded.append(self.coding.encode(self.data, side, values[row]))
+                encoded.append(self.corpus.encode(self.data.sides[side], values[row]))
             except UserError as error:
                 raise BadExampleError(row, str(error)) from None
-        if isinstance(encoded[0], list):
-            return Sequences.of(encoded, self.data.device)
-        return Arrays(np.array(encoded), self.data.device)
+        return column_of(encoded, self.data.device)
 
-
-def stripped(values: Sequence[Any], indentation: bool) -> list[Any]:
-    """Without white space at the ends, unless it may be the `indentation` of a sentence."""
-    if isinstance(values, str):
-        raise TypeError("expected a list of inputs, not one string")
-    strip = str.rstrip if indentation else str.strip
-    return [strip(value) if isinstance(value, str) else value for value in values]
+    def _stripped(self, values: Sequence[Any]) -> list[Any]:
+        """Without white space at the ends, unless it may be the indentation of a sentence."""
+        if isinstance(values, str):
+            raise TypeError("expected a list of inputs, not one string")
+        strip = str.rstrip if self.corpus.keeps_indentation else str.strip
+        return [strip(value) if isinstance(value, str) else value for value in values]
 
 
 def load(
-    folder: str | os.PathLike[str], device: str | torch.device = "cpu", task: str | None = None
+    folder: str | os.PathLike[str],
+    device: str | torch.device = "cpu",
+    task: str | None = None,
+    modules: Collection[str] = (),
 ) -> Finished:
-    """Opens a folder from `results/PRESET/models/EXPERIMENT/`. `task` names your own module."""
-    return Finished(Path(folder), torch.device(device), task)
+    """Opens a folder from `results/PRESET/models/EXPERIMENT/`.
+
+    Your own code runs only if you name it: the `task`, or the `modules` of your architectures.
+    """
+    return Finished(Path(folder), torch.device(device), task, modules)

@@ -9,13 +9,16 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from dualsl.data.dataset import Arrays, Batch, Split
+from dualsl.data.columns import Arrays
+from dualsl.data.dataset import Batch, Split
+from dualsl.data.sides import Side
 from dualsl.duality import check_shapes
+from dualsl.metrics.built_in import loss
 from dualsl.models.model import Model
 from dualsl.training import loop
-from dualsl.training.dual_objective import DualSupervised
 from dualsl.training.learner import Learner
-from dualsl.training.settings import Optimizer, Training
+from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.settings import Lambdas, Optimizer, Training
 
 Inputs = TypeVar("Inputs")
 
@@ -44,8 +47,6 @@ def score_marginal(log_prob: Callable[[Inputs], Tensor], batches: Iterable[Input
 
 class Wrapped(Model):
     """A module that maps (given, target) to the target's log-probability."""
-
-    metric = "loss"
 
     def __init__(self, module: nn.Module, reverse: bool) -> None:
         super().__init__()
@@ -90,14 +91,16 @@ def train(
         for name, (x, y) in {"train": pairs, "valid": valid}.items()
     }
     learners = {
-        "primal": Learner(Wrapped(primal, reverse=False), optimizer),
-        "dual": Learner(Wrapped(dual, reverse=True), optimizer),
+        "primal": Learner(Wrapped(primal, reverse=False), optimizer, loss, Side("y", Path(), {})),
+        "dual": Learner(Wrapped(dual, reverse=True), optimizer, loss, Side("x", Path(), {})),
     }
     marginals = (side.detach().to(device) for side in (log_px, log_py))
-    objective = DualSupervised(next(marginals), next(marginals), lambda_xy, lambda_yx)
+    objective = DualSupervised(
+        next(marginals), next(marginals), Lambdas(xy=lambda_xy, yx=lambda_yx)
+    )
     with tempfile.TemporaryDirectory() as scratch:
-        run = loop.Run(seed, Path(scratch), checkpoint_seconds=float("inf"))
-        history = loop.train(learners, objective, InMemory(splits, device), training, run)
+        options = loop.LoopOptions(seed, Path(scratch), checkpoint_seconds=float("inf"))
+        history = loop.train(learners, objective, InMemory(splits, device), training, options)
     for learner in learners.values():
         learner.model.load_state_dict(learner.best_weights)
         learner.model.eval()

@@ -5,6 +5,7 @@ import os
 import sys
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -39,10 +40,6 @@ def check_freshness(folder: Path) -> str | None:
 
 
 def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "Finished":
-    # A module of the user's is run only if their own config names it.
-    task = read_model_description(folder)["task"]
-    named = any(isinstance(block, dict) and block.get("task") == task for block in config.values())
-
     os.environ.update(HUGE_PAGES)
     gc.disable()  # collecting during and after torch's import costs half a second
     import torch
@@ -51,10 +48,19 @@ def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "
 
     torch.set_flush_denormal(True)
     device = "cuda" if not arguments.cpu and torch.cuda.is_available() else "cpu"
-    finished = load(folder, device, task if named else None)
+    finished = load(folder, device, modules=list(modules_named_in(config)))
     gc.freeze()
     gc.enable()
     return finished
+
+
+def modules_named_in(settings: dict[str, Any]) -> Iterator[str]:
+    """A module of the user's is run only if their own config names it."""
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from modules_named_in(value)
+        elif key in ("task", "architecture"):
+            yield str(value).partition(":")[0]
 
 
 def find_experiment(arguments: Namespace, configured: Any) -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 from dualsl.errors import UserError
 from dualsl.files import files_under, read_json
 from dualsl.workflow import copies, earlier_models, lifecycle
-from dualsl.workflow.causes import key_of, recipe_of
+from dualsl.workflow.causes import key_of, procedure_of
 from dualsl.workflow.home import HOME
 from dualsl.workflow.spec import RECORD, REPORTS, Spec
 from dualsl.workflow.states import JobState, Survey
@@ -81,11 +81,15 @@ def sort_out(
     """The store's folders to keep, and the others with their jobs' names."""
     keys = {job.key for job in configured} | set(keys_in_use(results, dropped))
     # Until a job's inputs are made again, any result of its settings and code may prove to be its.
-    recipes = {recipe_of(job.spec) for job in configured if not job.key}
+    procedures = {procedure_of(job.spec) for job in configured if not job.key}
     kept, unused = [], {}
     for note in results.glob(f"checkpoints/{'[0-9a-f]' * KEY_LENGTH}*/job.txt"):
-        folder, (job, *recipe) = note.parent, note.read_text(errors="replace").split("\n")
-        if folder.name[:KEY_LENGTH] in keys or recipes & set(recipe) or is_held(folder / "lock"):
+        folder, (job, *procedure) = note.parent, note.read_text(errors="replace").split("\n")
+        if (
+            folder.name[:KEY_LENGTH] in keys
+            or procedures & set(procedure)
+            or is_held(folder / "lock")
+        ):
             kept.append(folder)
         else:
             unused[folder] = job

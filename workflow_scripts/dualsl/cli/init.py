@@ -13,7 +13,8 @@ from typing import Any
 import yaml
 
 from dualsl.cli import sizing
-from dualsl.data.parallel.pairs import Corpus
+from dualsl.data.parallel.corpus import ParallelText
+from dualsl.data.parallel.pairs import PairReader
 from dualsl.data.readers.opening import compression
 from dualsl.data.text.language_tags import is_language, language_of
 from dualsl.errors import UserError
@@ -141,14 +142,14 @@ def plan_for(machine: sizing.Machine, block: dict[str, Any]) -> tuple[Plan, Spec
 def training_pairs(machine: sizing.Machine, block: dict[str, Any]) -> Iterator[tuple[str, str]]:
     _, spec = plan_for(machine, block)
     files = {key: Path(path) for key, path in spec.files.items()}
-    return Corpus(spec.settings["data"], files).pairs("train")
+    return PairReader(ParallelText(**block["data"]), files).pairs("train")
 
 
 def prepare(machine: sizing.Machine, block: dict[str, Any]) -> dict[str, Any]:
     """Runs the workflow's own first job, whose result `dualsl run` then finds done."""
     plan, spec = plan_for(machine, block)
     logging.basicConfig(format="%(message)s")
-    logging.getLogger("dualsl.tasks").setLevel(logging.INFO)  # a large corpus reports its progress
+    logging.getLogger("dualsl.data").setLevel(logging.INFO)  # a large corpus reports its progress
     path = plan.write_spec(spec.name)
     run_job(spec, parse_arguments([str(path), f"--threads={machine.cores}"]))
     path.unlink()

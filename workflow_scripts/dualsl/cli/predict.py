@@ -16,13 +16,15 @@ def main(arguments: Namespace) -> None:
     role = "dual" if arguments.dual else "primal"
     finished, done, answered = load_chosen(arguments, role), 0, 0
     weights = finished.inference_weights(role, arguments.dual_inference)
-    if weights and finished.arm.recipe != "alone" and weights.get("reach") != 0:
+    if weights and finished.arm.decoder != "without partner" and weights.get("reach") != 0:
         print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
 
     def respond(lines: list[str]) -> list[str]:
         outputs = finished.predict(lines, arguments.dual, answered, arguments.dual_inference)
-        return [each if isinstance(each, str) else save(each, paths) for each in outputs]
+        return [
+            save(output, paths) if hasattr(output, "save") else str(output) for output in outputs
+        ]
 
     for lines in streams.input_chunks():
         streams.answer(respond, lines, streams.NAME, done)

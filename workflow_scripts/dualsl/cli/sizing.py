@@ -13,7 +13,7 @@ from dualsl.data.parallel.pairs import Pair, sample_pairs
 from dualsl.data.readers.settings import read_yaml
 from dualsl.data.text.language import MAX_TOKENS
 from dualsl.data.text.subwords import Subwords
-from dualsl.workflow.experiment import merge
+from dualsl.tasks.stages import merge
 from dualsl.workflow.home import HOME
 
 Block = dict[str, Any]

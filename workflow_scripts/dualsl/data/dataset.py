@@ -1,9 +1,8 @@
-"""Prepared data as tensors."""
+"""Prepared data as splits, and splits as batches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,80 +10,43 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dualsl.data.columns import Arrays, Column, Sequences, Texts, to_device
+from dualsl.data.prepared import SIDES, text_of
+from dualsl.data.sides import Side
+from dualsl.errors import UserError
 from dualsl.files import read_json
-from dualsl.training.batching import cut_into_batches
+
+
+def no_text(side: str, row: int = 0) -> str:
+    raise UserError(f"side {side} has no raw text here. Its architecture may lack `reads_text`.")
 
 
 class Batch(NamedTuple):
     rows: Tensor  # [batch], positions in the split
     x: Tensor
     y: Tensor
-
-
-class Arrays:
-    """Examples of one shape, such as images or labels. They stay on the device."""
-
-    def __init__(self, values: np.ndarray, device: torch.device) -> None:
-        self.values, self.device = values, device
-        self.lengths = np.ones(len(values), dtype=np.int64)
-
-    @cached_property
-    def tensor(self) -> Tensor:
-        return torch.tensor(self.values, device=self.device)
-
-    def take(self, rows: np.ndarray) -> Tensor:
-        return self.tensor[to_device(rows, self.device)]
-
-    def select(self, rows: np.ndarray) -> "Arrays":
-        return Arrays(self.values[rows], self.device)
-
-
-class Sequences:
-    """Token sequences, memory-mapped. Batches are padded on the right with zeros."""
-
-    def __init__(self, values: np.ndarray, offsets: np.ndarray, device: torch.device) -> None:
-        self.values, self.offsets, self.device = values, offsets, device
-        self.lengths = np.diff(offsets)
-
-    @classmethod
-    def of(cls, rows: Sequence[Sequence[int]], device: torch.device) -> "Sequences":
-        values = np.fromiter(chain.from_iterable(rows), np.int32)
-        return cls(values, np.cumsum([0, *map(len, rows)]), device)
-
-    def take(self, rows: np.ndarray) -> Tensor:
-        lengths = self.lengths[rows, None]
-        steps = np.arange(lengths.max())
-        real = steps < lengths
-        tokens = self.values[(self.offsets[rows, None] + steps) * real] * real
-        return to_device(tokens.astype(np.int64), self.device)
-
-    def select(self, rows: np.ndarray) -> "Sequences":
-        parts = [self.values[self.offsets[row] : self.offsets[row + 1]] for row in rows]
-        return Sequences(np.concatenate(parts), np.cumsum([0, *self.lengths[rows]]), self.device)
-
-
-def pad(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
-    return Sequences.of(rows, device).take(np.arange(len(rows)))
-
-
-def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    return torch.from_numpy(np.ascontiguousarray(array)).to(device, non_blocking=True)
+    # `text("x")` gives that side's raw text, for a model that has a tokeniser of its own.
+    text: Callable[[str], list[str]] = lambda side: [no_text(side)]
 
 
 @dataclass
 class Split:
     name: str
-    x: Arrays | Sequences
-    y: Arrays | Sequences
+    x: Column
+    y: Column
+    text: Callable[[str, int], str] = no_text  # of a side and a row
 
     def __len__(self) -> int:
         return len(self.x.lengths)
 
-    def side(self, side: str) -> Arrays | Sequences:
+    def side(self, side: str) -> Column:
         return self.x if side == "x" else self.y
 
     def take(self, rows: np.ndarray) -> Batch:
-        return Batch(to_device(rows, self.x.device), self.x.take(rows), self.y.take(rows))
+        def text(side: str) -> list[str]:
+            return [self.text(side, row) for row in rows.tolist()]
+
+        return Batch(to_device(rows, self.x.device), self.x.take(rows), self.y.take(rows), text)
 
     def lengths(self, sides: str, limit: int | None = None) -> np.ndarray:
         """[examples, sides], for the first `limit` examples."""
@@ -99,19 +61,49 @@ class Split:
             yield self.take(rows)
 
 
+def cut_into_batches(
+    lengths: np.ndarray, rows: np.ndarray, size: int, tokens: int | None
+) -> list[np.ndarray]:
+    """Sorts `rows` by their `lengths` [examples, sides], stably, and cuts them into batches.
+
+    A batch has at most `size` examples and, unless it is a single one, `tokens` padded tokens on
+    its longer side.
+    """
+    longer = lengths.max(1)
+    rows = rows[np.lexsort((lengths[rows, 0] - lengths[rows, -1], longer[rows]))]
+    batches, start = [], 0
+    while start < len(rows):
+        batch = rows[start : start + size]
+        if tokens is not None:
+            padded = longer[batch] * np.arange(1, len(batch) + 1)
+            batch = batch[: max(1, np.count_nonzero(padded <= tokens))]
+        batches.append(batch)
+        start += len(batch)
+    return batches
+
+
 class Dataset:
-    """A folder of prepared data, or a finished model's, which has the facts but not the splits."""
+    """A folder of prepared data, or a finished model's, which has the sides but not the splits."""
 
     def __init__(self, folder: Path, device: torch.device, only: list[str] | None = None) -> None:
-        """`only` hides the other splits from a job whose result must not depend on them."""
+        """`only` hides the other parts from a job whose result must not depend on them."""
         self.folder, self.device, self.only = folder, device, only
-        self.facts = read_json(folder / "data.json")
+        facts = read_json(folder / "data.json")
+        self.counts: dict[str, int] = facts["counts"]
+        self.unpaired: dict[str, int] = facts.get("unpaired", {})  # texts, by side
+        self.sides = {side: Side(side, folder, facts) for side in SIDES}
+        self._texts = cache(self._open_texts)
 
     @cached_property
     def splits(self) -> dict[str, Split]:
         return {
-            name: Split(name, self._load(name, "x", count), self._load(name, "y", count))
-            for name, count in self.facts["counts"].items()
+            name: Split(
+                name,
+                self._load(name, "x", count),
+                self._load(name, "y", count),
+                partial(self._text, name),
+            )
+            for name, count in self.counts.items()
             if self.only is None or name in self.only
         }
 
@@ -121,12 +113,23 @@ class Dataset:
 
     def all_text(self, side: str) -> Split:
         """One side of the training pairs and then its unpaired text, standing for both sides."""
-        text = self._load("train", side, None)
-        return Split("train", text, text)
+        column = self._load("train", side, None)
+        return Split("train", column, column, lambda _, row: self._text("train", side, row))
 
-    def _load(self, split: str, side: str, count: int | None) -> Arrays | Sequences:
+    def _load(self, split: str, side: str, count: int | None) -> Column:
         values = np.asarray(np.load(self.folder / f"{split}.{side}.npy", mmap_mode="r"))
         offsets = self.folder / f"{split}.{side}.offsets.npy"
         if offsets.exists():
             return Sequences(values, np.load(offsets)[: count and count + 1], self.device)
         return Arrays(values, self.device)
+
+    def _text(self, split: str, side: str, row: int) -> str:
+        if row >= self.counts[split]:
+            split, row = "unpaired", row - self.counts[split]
+        texts = self._texts(split, side)
+        return texts[row] if texts else no_text(side)
+
+    def _open_texts(self, split: str, side: str) -> Texts | None:
+        path = self.folder / f"{split}.{side}.txt"
+        hidden = self.only is not None and text_of("train") not in self.only
+        return Texts(path) if path.exists() and not hidden else None

@@ -5,14 +5,17 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dualsl.data import groups, overlap
-from dualsl.data.prepared import SPLITS, start_facts
+from dualsl.data.corpus import Preparation
+from dualsl.data.prepared import SPLITS
 from dualsl.data.readers.lines import single_spaced
+from dualsl.data.sides import Side
 from dualsl.data.text.casing import fold
 from dualsl.data.text.scripts import pattern
 from dualsl.errors import UserError, unknown
@@ -42,9 +45,9 @@ class Classes:
         self.numbers |= {name: number for number, name in numbered}
 
     @classmethod
-    def found_in(cls, labels: Iterable[str], place: Path, settings: dict) -> "Classes":
+    def found_in(cls, labels: Iterable[str], job: Preparation) -> "Classes":
         """Each is named by its commonest spelling, or as a `start` model names it."""
-        counts = Counter(labels)
+        counts, place = Counter(labels), job.files["train"]
         commonest_last = sorted(counts, key=lambda label: (counts[label], label))
         names = {value_of(label): label for label in commonest_last}
         hint = "Check that the labels are where they are looked for (--columns TEXT LABEL)."
@@ -59,7 +62,7 @@ class Classes:
                 f"{place}: labels such as '{longest[:40]}' are mostly used once, or are longer than"
                 f" the limit of {MAX_LABEL_LENGTH} characters. {hint}"
             )
-        theirs = start_facts(settings).get("classes", [])
+        theirs = job.start_facts.get("classes", [])
         if {value_of(name) for name in theirs} == names.keys():
             return cls(theirs)
         return cls(whole_number(names[value]) for value in sorted(names))
@@ -71,6 +74,11 @@ class Classes:
         return number
 
 
+@lru_cache(2)
+def classes_of(side: Side) -> Classes:
+    return Classes(side.classes)
+
+
 def whole_number(label: str) -> str:
     """`1.0` → `1`; any other label stays."""
     return short if NUMBER.fullmatch(short := ZERO_FRACTION.sub("", label)) else label
@@ -80,10 +88,12 @@ class Examples(NamedTuple):
     items: Sequence[Any] | np.ndarray  # as the models will see them
     labels: np.ndarray
     digests: np.ndarray
+    texts: Sequence[str] = ()  # raw, if the items are words
 
     def select(self, rows: np.ndarray) -> "Examples":
         items = [self.items[row] for row in rows.tolist()]
-        return Examples(items, self.labels[rows], self.digests[rows])
+        texts = [self.texts[row] for row in rows.tolist()] if self.texts else ()
+        return Examples(items, self.labels[rows], self.digests[rows], texts)
 
 
 def number_labels(labels: Sequence[str], classes: Classes, place: Path) -> np.ndarray:
@@ -132,9 +142,9 @@ def absent_classes(examples: Examples, classes: Classes) -> list[str]:
     return [name for number, name in enumerate(classes.names) if number not in present]
 
 
-def record_overlap(folder: Path, splits: Mapping[str, Examples], settings: dict) -> dict[str, Any]:
+def record_overlap(job: Preparation, splits: Mapping[str, Examples]) -> dict[str, Any]:
     held_out = {name: splits[name].digests[:, None, None] for name in SPLITS[1:]}
-    return overlap.record(folder, splits["train"].digests, held_out, settings.get("starts", []))
+    return overlap.record(job.folder, splits["train"].digests, held_out, job.starts)
 
 
 def preview_rows(labels: np.ndarray) -> list[int]:

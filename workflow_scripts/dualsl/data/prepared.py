@@ -2,7 +2,7 @@
 
 `SPLIT.SIDE.npy` holds side `x` or `y` of a split. Token sequences are joined end to end, and
 `SPLIT.SIDE.offsets.npy` says where each starts. A side's unpaired text follows its training pairs.
-`data.json` describes the whole.
+`SPLIT.SIDE.txt` and `unpaired.SIDE.txt` hold the raw text, and `data.json` describes the whole.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,6 +16,14 @@ from dualsl.files import read_json, write_json
 
 SIDES = ("x", "y")
 SPLITS = ("train", "valid", "test")
+# A job depends on the parts that it reads: the splits, and these.
+COMMON = "common part"  # the vocabularies and facts
+UNPAIRED = {"x": "unpaired x", "y": "unpaired y"}
+
+
+def text_of(part: str) -> str:
+    """The part that holds its raw text."""
+    return f"{part} text"
 
 
 def write_array(folder: Path, split: str, side: str, values: np.ndarray) -> None:
@@ -57,11 +65,6 @@ def hold_out(count: int, valid: int, seed: int = 0) -> dict[str, np.ndarray]:
     """Indices of a fixed random split. Both parts are shuffled, so any prefix is a fair sample."""
     order = np.random.RandomState(seed).permutation(count)  # this stream is frozen across versions
     return {"train": order[valid:], "valid": order[:valid]}
-
-
-def start_facts(settings: dict) -> dict[str, Any]:
-    """Those of a finished model that the experiment starts from, or none."""
-    return next((read_json(start / "data.json") for start in settings.get("starts", [])), {})
 
 
 def uniform_classes(names: Sequence[str]) -> dict[str, Any]:

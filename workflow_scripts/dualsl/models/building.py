@@ -1,4 +1,4 @@
-"""A task's models, new or from their weights."""
+"""Models, new or from their weights."""
 
 from pathlib import Path
 
@@ -7,20 +7,17 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from dualsl.data.dataset import Dataset, Split
-from dualsl.errors import UserError, unknown
-from dualsl.metrics import METRICS
+from dualsl.data.sides import SIDES_OF_ROLE, Side
+from dualsl.models.architecture import Architecture
 from dualsl.models.model import Model
-from dualsl.tasks.lookup import task_module
 
 
-def build_model(task: str, role: str, settings: dict, data: Dataset, trained: Path | None) -> Model:
+def build_model(
+    architecture: Architecture, role: str, data: Dataset, trained: Path | None
+) -> Model:
     """`trained` is the folder that holds its weights, if any does."""
-    if role.startswith("marginal_"):
-        model: Model = task_module(task, "marginals").build_marginal(role[-1], settings, data)
-    else:
-        model = task_module(task, "models").build(role, settings, data)
-    if model.metric not in METRICS:  # or the worst checkpoint might be kept as the best
-        raise UserError(f"{task}: {unknown('metric', model.metric, METRICS)}")
+    given, target = SIDES_OF_ROLE[role]
+    model = architecture.build(data.sides[given] if given else None, data.sides[target])
     if trained:
         weights = load_file(trained / f"{role}.safetensors")
         ties = {name: weights[first] for name, first in tied(model).items() if first in weights}
@@ -35,6 +32,10 @@ def tied(model: Model) -> dict[str, str]:
     return {name: first[id(own)] for name, own in everything if first[id(own)] != name}
 
 
-def prior_log_probs(data: Dataset, split: Split, side: str) -> Tensor:
-    """Of a side of labels, which needs no model."""
-    return torch.tensor(data.facts["class_prior"]).log()[torch.tensor(split.side(side).values)]
+def target_of(role: str, data: Dataset) -> Side:
+    return data.sides[SIDES_OF_ROLE[role][1]]
+
+
+def prior_log_probs(side: Side, split: Split) -> Tensor:
+    """The marginal of labels, which needs no model."""
+    return torch.tensor(side.class_prior).log()[torch.tensor(split.side(side.name).values)]

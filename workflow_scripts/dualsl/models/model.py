@@ -1,34 +1,49 @@
-"""What the trainer asks of a model."""
+"""What training and evaluation ask of a model."""
 
 from array import array
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
-import numpy as np
 import torch
+from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
 from dualsl.data.dataset import Batch, Split
+from dualsl.data.sides import Side
+from dualsl.errors import UserError
+
+
+class Decoding(BaseModel):
+    """How outputs are generated. An experiment's `evaluation` sets these, and may add others."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    beam: int = 1
+    nbest: int = 1  # how many of the beam to keep
+    samples: int = 100  # for each label, for the judge
+    length: int = 100  # the most tokens of a sample
+    temperature: float = 1.0
+    seed: int = 0  # example n draws from `seed` + n
 
 
 class Model(nn.Module):
     """A marginal, primal or dual model: anything that gives each example a log-probability."""
 
-    metric = "loss"  # what `validate` measures
     sides = "xy"  # what it reads of a pair; batches are bucketed by these lengths
     initial_examples = 64  # the most that `initialise` is given
+    valid_beam = 1
 
     def log_prob(self, batch: Batch) -> Tensor:
         """[batch], in nats and fp32."""
         raise NotImplementedError
 
-    def summarise(self, log_probs: Tensor, split: Split) -> float:
-        """`metric`, for models that are judged by their likelihood."""
-        return -log_probs.double().mean().item()
+    def generate(self, split: Split, decoding: Decoding) -> list[Any]:
+        """An output for each example's given side, in the data's order."""
+        raise UserError(f"{type(self).__name__} needs a method `generate` for this.")
 
-    def validate(self, split: Split) -> float:
-        return self.summarise(self.score(split), split)
+    def outputs(self, split: Split, target: Side, decoding: Decoding) -> "Outputs":
+        return Outputs(self, split, target, decoding)
 
     def loss_scale(self, batch: Batch) -> Tensor | float:
         """The model's loss is −loss_scale · log_prob."""
@@ -38,10 +53,6 @@ class Model(nn.Module):
         """The true log-probabilities, for the gap, and the supervised loss: each [batch]."""
         log_probs = self.log_prob(batch)
         return log_probs, -self.loss_scale(batch) * log_probs
-
-    def lambda_factor(self, batch: Batch) -> Tensor | float:
-        """Multiplies the model's λ, for each example."""
-        return 1.0
 
     def initialise(self, batch: Batch) -> None:
         """Data-dependent initialisation, before training from scratch."""
@@ -64,14 +75,39 @@ class Model(nn.Module):
         return by_batch[torch.frombuffer(rows, dtype=torch.int64).argsort()]
 
 
-@dataclass
-class Outcome:
-    """One model's evaluation on one split."""
+class Outputs:
+    """What a model gives for a split. Each part is computed when it is first asked for."""
 
-    log_probs: Tensor
-    metrics: dict[str, float]
-    predictions: dict[str, list[str]] = field(default_factory=dict)  # file ending → lines
-    notes: dict[str, str] = field(default_factory=dict)  # shown under the tables
-    # [examples, numbers], whose column sums give the model's metric (see `dualsl.totals`).
-    statistics: np.ndarray | None = None
-    candidates: Any = None  # what the model chose among, for dual inference to rank again
+    def __init__(self, model: Model, split: Split, target: Side, decoding: Decoding) -> None:
+        self.model, self.split, self.target, self.decoding = model, split, target, decoding
+
+    @cached_property
+    def log_probs(self) -> Tensor:
+        """Of the data's own pairs."""
+        return self.model.score(self.split)
+
+    @cached_property
+    def predictions(self) -> list[Any]:
+        with torch.no_grad():
+            return self.model.eval().generate(self.split, self.decoding)
+
+    @cached_property
+    def answers(self) -> list[Any]:
+        """The predictions as users get them: for a translator, with UNK replaced."""
+        return self.predictions
+
+    def words(self, tokenise: Callable[[str], str], of_answers: bool = False) -> list[str]:
+        """The predictions, cut into words for BLEU."""
+        return list(map(tokenise, self.answers if of_answers else self.predictions))
+
+    def files(self) -> dict[str, list[str]]:
+        """The lines to save, by the file's ending. Nothing is generated just for this."""
+        return {"txt": list(map(str, self.predictions))} if "predictions" in vars(self) else {}
+
+    def with_choice(self, **parts: Any) -> Self:
+        """The outputs that follow from another choice among the model's candidates."""
+        chosen = type(self)(self.model, self.split, self.target, self.decoding)
+        if "log_probs" in vars(self):
+            chosen.log_probs = self.log_probs
+        vars(chosen).update(parts)
+        return chosen

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from dualsl.arms import COLD_STARTS, ROLES
-from dualsl.metrics import METRICS, merit
+from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
 
@@ -29,9 +29,9 @@ def style_of(metric: str) -> str:
     return ".3f" if metric.startswith("bpd") or metric == "length_ratio" else ".2f"
 
 
-def gain(metric: str, ours: pd.Series, theirs: pd.Series) -> Cell:
+def gain(metric: Metric, ours: pd.Series, theirs: pd.Series) -> Cell:
     """Paired by seed."""
-    return summary(merit(metric, 1) * (ours - theirs).dropna(), "+z" + style_of(metric))
+    return summary(metric.sign * (ours - theirs).dropna(), "+z" + style_of(metric.name))
 
 
 def printed(value: float | None) -> Cell:
@@ -52,25 +52,26 @@ class Line(NamedTuple):
     label: str
     results: Results
     role: str
+    metric: Metric
     split: str = "test"
 
 
 def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = ()) -> Table:
-    """A row for each line, on that model's headline metric."""
     rows = []
-    for label, results, role, split in lines:
+    for label, results, role, metric, split in lines:
         paper = results.paper if split == "test" else results.paper.get(split.lower(), {})
-        metric = results.about["headline"][role]
-        baseline, control, dsl = (results.values(arm, role, metric, split) for arm in MAIN_ARMS)
+        baseline, control, dsl = (
+            results.values(arm, role, metric.name, split) for arm in MAIN_ARMS
+        )
         scale = results.selected_scale()
         rows.append(
             [
                 label,
-                *arm_cells(results, role, metric, split),
+                *arm_cells(results, role, metric.name, split),
                 gain(metric, dsl, baseline),
                 gain(metric, dsl, control),
                 Number(scale, style="g") if scale else MISSING,
-                *map(printed, paper.get(role, {}).get(metric, [None, None])),
+                *map(printed, paper.get(role, {}).get(metric.name, [None, None])),
                 paper.get("data", MISSING),
             ]
         )
@@ -81,25 +82,26 @@ def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = 
 
 
 def model_label(results: Results, role: str) -> str:
-    return f"{results.model_name(role)} {METRICS[results.about['headline'][role]]}"
+    return f"{results.model_name(role)} {results.headline(role)}"
 
 
 def headline_lines(results: list[Results]) -> list[Line]:
     return [
-        Line(each.qualified(model_label(each, role), results), each, role)
+        Line(each.qualified(model_label(each, role), results), each, role, each.headline(role))
         for role in ROLES
         for each in results
     ]
 
 
-def labelled_comparison(name: str, title: str, results: list[Results]) -> Table:
-    """The main table of a task with a classifier and a generator."""
+def labelled_comparison(name: str, title: str, results: list[Results], metric: Metric) -> Table:
+    """The main table of a task with a classifier and a generator. `metric` is the marginal's."""
     notes = []
     for each in results:
-        metric = each.about["headline"]["dual"]
-        ours = summary(each.values("baseline", "marginal_x", metric).iloc[:1], style_of(metric))
+        ours = summary(
+            each.values("baseline", "marginal_x", metric.name).iloc[:1], style_of(metric.name)
+        )
         paper = f" (paper: {each.paper['marginal_x']})" if "marginal_x" in each.paper else ""
-        notes.append(f"The marginal model's {METRICS[metric]} on the same data: {ours}{paper}.")
+        notes.append(f"The marginal model's {metric} on the same data: {ours}{paper}.")
     return comparison(name, title, headline_lines(results), notes)
 
 
@@ -124,7 +126,7 @@ def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, 
 
 
 def sweep(results: Results) -> Table:
-    measures = [*((role, results.about["headline"][role]) for role in ROLES), ("pair", "duality")]
+    measures = [*((role, results.headline(role).name) for role in ROLES), ("pair", "duality")]
     valid = results.where(split="valid")
     rows = []
     for (arm, scale), run in valid[valid["arm"].isin(MAIN_ARMS)].groupby(["arm", "lambda_scale"]):
@@ -148,14 +150,17 @@ def cold_starts(results: Results) -> Table:
     for start, cold in COLD_STARTS.items():
         untrained = results.model_name(cold[0]) if len(cold) == 1 else "Both"
         for role in ROLES:
-            metric = results.about["headline"][role]
+            metric = results.headline(role)
             arms = ("baseline", f"{start}_control", f"{start}_dsl")
-            baseline, control, dsl = (results.values(arm, role, metric) for arm in arms)
+            baseline, control, dsl = (results.values(arm, role, metric.name) for arm in arms)
             rows.append(
                 [
                     untrained,
                     model_label(results, role),
-                    *(summary(values, style_of(metric)) for values in (baseline, control, dsl)),
+                    *(
+                        summary(values, style_of(metric.name))
+                        for values in (baseline, control, dsl)
+                    ),
                     gain(metric, dsl, control),
                     printed(results.paper.get(start, {}).get(role)),
                 ]
@@ -164,7 +169,7 @@ def cold_starts(results: Results) -> Table:
     note = (
         "Each start has its own control, with λ = 0; DSL uses the base λ. A positive Δ is better."
     )
-    epochs = results.about["epochs"]
+    epochs = {stage: most or 0 for stage, most in results.about["epochs"].items()}
     note += (
         f" Most epochs: {epochs['cold_start']:g} for these runs, {epochs['primal']:g} and"
         f" {epochs['dual']:g} for the two baselines."

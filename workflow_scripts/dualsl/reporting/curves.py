@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dualsl.arms import ROLES
-from dualsl.metrics import METRICS
 from dualsl.reporting.results import MAIN_ARMS, Results
 
 COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
@@ -66,7 +65,7 @@ def lambda_curve(name: str, results: Results) -> Plot:
         for scale in scales
     ]
     for role, panel in axes.items():
-        metric = results.about["headline"][role]
+        metric = results.headline(role).name
         baseline = results.values("baseline", role, metric, "valid").mean()
         panel.axhline(baseline, color=COLOURS["baseline"], linestyle="--", label="Baseline")
         control = results.values("control", role, metric, "valid").mean()
@@ -79,7 +78,7 @@ def lambda_curve(name: str, results: Results) -> Plot:
         panel.set_xticks(range(len(scales)), ticks)
         panel.set_xlim(-0.3, len(scales) - 0.7)
         panel.set_xlabel("λ" if absolute else "λ / base λ")
-        panel.set_ylabel(f"Validation {METRICS[metric]}")
+        panel.set_ylabel(f"Validation {results.headline(role)}")
     add_legend(figure)
     return Plot(name, f"Validation results against λ. {results.data_note()}", figure)
 
@@ -87,11 +86,16 @@ def lambda_curve(name: str, results: Results) -> Plot:
 def training_curve(name: str, results: Results, remark: str) -> Plot:
     figure, axes = panels(results)
     for role, panel in axes.items():
-        metric = results.about["headline"][role]
+        metric = results.headline(role).name
         for arm in ("control", "dsl"):
             for split, label, line in (("valid", "validation", "-"), ("test", "test", ":")):
                 rows = results.where(arm=arm, model=role, split=split, selected=True)
-                steps = rows["metric"].str.extract(rf"^{metric}_step(\d+)$")[0].dropna().astype(int)
+                steps = (
+                    rows["metric"]
+                    .str.extract(rf"^{re.escape(metric)}_step(\d+)$")[0]
+                    .dropna()
+                    .astype(int)
+                )
                 if not steps.empty:
                     draw(
                         panel,
@@ -102,7 +106,7 @@ def training_curve(name: str, results: Results, remark: str) -> Plot:
                         line,
                     )
         panel.set_xlabel("Steps after the warm start")
-        panel.set_ylabel(METRICS[metric])
+        panel.set_ylabel(str(results.headline(role)))
     add_legend(figure)
     caption = f"The control and the selected λ during training. {remark} {results.data_note()}"
     return Plot(name, caption, figure)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from dualsl.totals import leaving_each_out
+from dualsl.metrics.metric import Metric
 
 CONFIDENCE = 0.95
 FEWEST_SEEDS = 3
@@ -28,14 +28,18 @@ class Gain(NamedTuple):
         )
 
 
-def error_over_examples(metric: str, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
+def error_over_examples(metric: Metric, pairs: Sequence[tuple[np.ndarray, np.ndarray]]) -> float:
     """The jackknife's standard error of the mean gain. `pairs` has both arms' statistics for
     each seed, and an example is left out of all of them at once.
     """
     if len(pairs[0][0]) < 2:
         return math.inf
+
+    def leaving_each_out(statistics: np.ndarray) -> np.ndarray:
+        return metric.value(statistics.sum(0) - statistics)
+
     gains = np.mean(
-        [leaving_each_out(metric, a) - leaving_each_out(metric, b) for a, b in pairs], 0
+        [leaving_each_out(ours) - leaving_each_out(theirs) for ours, theirs in pairs], 0
     )
     return float(np.sqrt((len(gains) - 1) * gains.var()))
 

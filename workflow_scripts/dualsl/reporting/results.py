@@ -9,10 +9,11 @@ from typing import Any
 import pandas as pd
 import yaml
 
+from dualsl.arms import join
 from dualsl.data.text.language_tags import language_of
 from dualsl.files import OWN_DATA, read_json
-from dualsl.tasks.lookup import BUILT_IN
-from dualsl.workflow.runs import join
+from dualsl.import_paths import ImportPath
+from dualsl.metrics.metric import Metric
 
 MAIN_ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
 
@@ -64,11 +65,18 @@ class Results:
     def test_sets(self) -> list[str]:
         return [split for split in self.facts["counts"] if split not in ("train", "valid")]
 
+    def metrics(self, role: str) -> list[Metric]:
+        """Those that the experiment asks for, the headline first."""
+        return [ImportPath(path).load() for path in self.about["metrics"][role]]
+
+    def headline(self, role: str) -> Metric:
+        return self.metrics(role)[0]
+
     def model_name(self, role: str) -> str:
         if languages := self.facts.get("languages"):
             names = [languages[side].capitalize() for side in "xy"]
             return "→".join(names if role == "primal" else reversed(names))
-        if self.about["task"] not in BUILT_IN:
+        if not self.about["paper_section"]:
             return role.capitalize()
         return "Classifier" if role == "primal" else "Generator"
 
@@ -141,5 +149,5 @@ def load_results(folder: Path) -> list[Results]:
 def by_task(results: list[Results]) -> dict[str, list[Results]]:
     tasks: dict[str, list[Results]] = {}
     for each in results:
-        tasks.setdefault(each.about["task"], []).append(each)
+        tasks.setdefault(each.about["paper_section"] or each.about["task"], []).append(each)
     return tasks

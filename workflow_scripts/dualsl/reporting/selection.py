@@ -3,12 +3,12 @@
 import pandas as pd
 
 from dualsl.arms import ARMS, ROLES
-from dualsl.metrics import merit
+from dualsl.metrics.metric import Metric
 
 ARM = ["variant", "arm", "lambda_scale"]
 
 
-def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
+def mark_selected(rows: pd.DataFrame, headline: dict[str, Metric]) -> pd.Series:
     """For one experiment's rows: false where a λ lost, or diverged on any seed."""
     selected = pd.Series(True, rows.index)
     swept = rows[rows["lambda_scale"] > 0]
@@ -27,16 +27,18 @@ def mark_selected(rows: pd.DataFrame, headline: dict[str, str]) -> pd.Series:
     return selected
 
 
-def rank(valid: pd.DataFrame, headline: dict[str, str], lead: str = "primal") -> tuple[float, ...]:
+def rank(
+    valid: pd.DataFrame, headline: dict[str, Metric], lead: str = "primal"
+) -> tuple[float, ...]:
     """Means over seeds. Models with one metric count equally; otherwise the `lead` decides."""
     means = valid.groupby(["model", "metric"])["value"].mean()
-    primal, dual = (merit(headline[role], means[role, headline[role]]) for role in ROLES)
+    primal, dual = (headline[role].sign * means[role, headline[role].name] for role in ROLES)
     if headline["primal"] == headline["dual"]:
         return (primal + dual,)
     return (primal, dual) if lead == "primal" else (dual, primal)
 
 
-def rank_arms(rows: pd.DataFrame, headline: dict[str, str], role: str) -> list:
+def rank_arms(rows: pd.DataFrame, headline: dict[str, Metric], role: str) -> list:
     """Each (variant, arm), the best on validation first: `dualsl predict` uses that one.
 
     An arm that is only evidence, such as the placebo, comes last.

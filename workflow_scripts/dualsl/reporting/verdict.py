@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dualsl.arms import ARMS, ROLES
-from dualsl.metrics import METRICS, merit
+from dualsl.metrics.metric import Metric
 from dualsl.reporting.caveats import caveats
-from dualsl.reporting.comparisons import model_label, style_of, summary
+from dualsl.reporting.comparisons import style_of, summary
 from dualsl.reporting.gains import FEWEST_SEEDS, HELPS, HURTS, NO_EFFECT, TOO_FEW, Gain, estimate
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -19,14 +19,16 @@ PHRASES = {
 INFERENCE = "dual_inference"
 
 
-def gain_of(results: Results, arm: str, role: str, with_inference: bool = False) -> Gain | None:
+def gain_of(
+    results: Results, arm: str, role: str, metric: Metric, with_inference: bool = False
+) -> Gain | None:
     """On test data, over the arm's control or, with dual inference, over the arm without it."""
-    metric = results.about["headline"][role]
-    name = f"{metric}_{INFERENCE}" if with_inference else metric
-    if not (control := arm if with_inference else ARMS[arm].control):
+    name = f"{metric.name}_{INFERENCE}" if with_inference else metric.name
+    control = arm if with_inference else ARMS[arm].control
+    if not control or metric.higher_is_better is None:
         return None
-    theirs = results.values(control, role, metric)
-    by_seed = merit(metric, 1) * (results.values(arm, role, name) - theirs).dropna()
+    theirs = results.values(control, role, metric.name)
+    by_seed = metric.sign * (results.values(arm, role, name) - theirs).dropna()
     if by_seed.empty:
         return None
     errors = results.values(arm, role, f"gain_se_{name}")
@@ -34,10 +36,10 @@ def gain_of(results: Results, arm: str, role: str, with_inference: bool = False)
     return estimate(by_seed.tolist(), 0 if errors.empty else errors.iloc[0], tried)
 
 
-def interval(gain: Gain, metric: str) -> str:
+def interval(gain: Gain, metric: Metric) -> str:
     if gain.margin is None:
         return MISSING
-    style = "+z" + style_of(metric)
+    style = "+z" + style_of(metric.name)
     return f"[{gain.mean - gain.margin:{style}}, {gain.mean + gain.margin:{style}}]"
 
 
@@ -45,14 +47,14 @@ def sentences(results: Results) -> Iterator[str]:
     """One for each model of each arm that has a `subject`."""
     for arm in results.arms:
         for role in ROLES if (subject := ARMS[arm].subject) else ():
-            metric = results.about["headline"][role]
+            metric = results.headline(role)
             start = f"{results.model_name(role)} ({results.name}, {results.facts['label']}):"
-            if not (gain := gain_of(results, arm, role)):
+            if not (gain := gain_of(results, arm, role, metric)):
                 yield f"{start} {subject} diverged at every λ."
                 continue
-            size = f"{abs(gain.mean):{style_of(metric)}}"
+            size = f"{abs(gain.mean):{style_of(metric.name)}}"
             way = "worse" if gain.mean < 0 else "better"
-            figure = f"{METRICS[metric]} is {size} {way} than the control's"
+            figure = f"{metric} is {size} {way} than the control's"
             if gain.margin is None:
                 doubt = f"a verdict takes {FEWEST_SEEDS} seeds, not {len(results.seeds)}"
             else:
@@ -68,16 +70,16 @@ def arms(results: Results) -> Table:
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
         " allows for the choice among λ. Dual inference is weighted on validation data.",
     ]
-    for role in ROLES:
-        metric = results.about["headline"][role]
-        style = style_of(metric)
+    measures = [(role, metric) for role in ROLES for metric in results.metrics(role)]
+    for role, metric in measures:
+        style = style_of(metric.name)
         lines = [(arm, False) for arm in results.arms]
-        if not results.values("control", role, f"{metric}_{INFERENCE}").empty:
+        if not results.values("control", role, f"{metric.name}_{INFERENCE}").empty:
             lines += [(arm, True) for arm in ("control", "dsl")]
         for arm, with_inference in lines:
-            values = results.values(arm, role, metric + f"_{INFERENCE}" * with_inference)
+            values = results.values(arm, role, metric.name + f"_{INFERENCE}" * with_inference)
             cells: list[Cell] = [MISSING] * 4
-            if gain := gain_of(results, arm, role, with_inference):
+            if gain := gain_of(results, arm, role, metric, with_inference):
                 cells = [
                     arm if with_inference else str(ARMS[arm].control),
                     Number(gain.mean, style=f"+z{style}"),
@@ -85,11 +87,8 @@ def arms(results: Results) -> Table:
                     gain.verdict,
                 ]
             name = arm + " with dual inference" * with_inference
-            rows.append([model_label(results, role), name, summary(values, style), *cells])
-        if results.values("control", role, f"gain_se_{metric}").empty:
-            notes.append(
-                f"{results.model_name(role)} gives no statistics for each example, so its interval"
-                " covers the seeds only."
+            rows.append(
+                [f"{results.model_name(role)} {metric}", name, summary(values, style), *cells]
             )
     plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
     if plus and control:

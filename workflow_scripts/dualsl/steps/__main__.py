@@ -19,8 +19,8 @@ from types import ModuleType
 from dualsl.data.readers.opening import container
 from dualsl.digests import has_digest, signature
 from dualsl.errors import UserError
+from dualsl.import_paths import ImportPath
 from dualsl.steps.job import Job
-from dualsl.tasks.lookup import BUILT_IN, load_module
 from dualsl.workflow import hardware, reports
 from dualsl.workflow.causes import code_by_module, key_of
 from dualsl.workflow.fingerprint import Code
@@ -91,7 +91,8 @@ def compute(entry: Entry, arguments: argparse.Namespace) -> Record:
     spec, code = entry.spec, Code()  # which reads the job's modules only once they are imported
     entry.start(Code())
     known = [*spec.files.values(), spec.results, ".snakemake"]
-    traced = nullcontext() if spec.settings["task"] in BUILT_IN else tracing(entry.note_read, known)
+    runs_users_code = any(ImportPath(path).is_users for path in spec.modules)
+    traced = tracing(entry.note_read, known) if runs_users_code else nullcontext()
     with raw_files_unchanged(spec), traced:
         job = run_step(entry, entry.draft, code, arguments)
     seconds = round(time.monotonic() - job.started, 1)
@@ -162,10 +163,10 @@ def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespa
 
 def load_step(spec: Spec, code: Code) -> ModuleType:
     gc.disable()  # collecting during and after torch's import costs half a second
-    step, *_ = [load_module(module) for module in spec.modules]
+    step, *_ = [ImportPath(path).load() for path in spec.modules]
     gc.freeze()
     gc.enable()
-    if code.fingerprint(spec.modules, None if spec.step in REPORTS else spec.settings) != spec.code:
+    if code.fingerprint(spec.modules) != spec.code:
         raise UserError("the code has changed since this run began. Run the workflow again.")
     return step
 

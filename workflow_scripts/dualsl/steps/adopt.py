@@ -8,6 +8,7 @@ from dualsl.errors import UserError
 from dualsl.files import read_json, write_json
 from dualsl.model_files import check_weights
 from dualsl.steps.job import Job
+from dualsl.workflow.step_settings import Adopt
 
 SHARED_FACTS = ("languages", "units", "lowercase", "classes", "shape")
 
@@ -30,7 +31,7 @@ def run(job: Job) -> None:
     for path in start.glob("vocabulary.*"):
         if path.read_bytes() != (data / path.name).read_bytes():
             raise UserError(f"{start} has another vocabulary than the other model in `start`.")
-    weights = f"{job.spec.settings['role']}.safetensors"
+    weights = f"{Adopt(**job.spec.settings).role}.safetensors"
     check_weights(start / weights)
     shutil.copyfile(start / weights, job.folder / weights)
     write_json(job.folder / "training.json", {"diverged": False, "history": []})

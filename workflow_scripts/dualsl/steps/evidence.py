@@ -9,27 +9,29 @@ from dualsl.arms import ROLES
 from dualsl.data.dataset import Batch, Split
 from dualsl.duality import gap
 from dualsl.models.model import Model
+from dualsl.training.objectives.dual_supervised import weights_of
+from dualsl.training.settings import Lambdas
 
 LOSS_EXAMPLES = 2000
 SHIFT_EXAMPLES = 500
 
 
-def scored(marginals: tuple[Tensor, Tensor], most: int) -> int:
+def scored(scores: Mapping[str, Tensor], most: int) -> int:
     """How many examples to use. The marginals cover the first ones, which DSL trains on."""
-    return min(most, *map(len, marginals))
+    return min(most, len(scores["x"]))
 
 
-def training_loss(model: Model, train: Split, marginals: tuple[Tensor, Tensor]) -> float:
+def training_loss(model: Model, train: Split, scores: Mapping[str, Tensor]) -> float:
     """Nats an example, without dropout."""
-    return -model.score(train, scored(marginals, LOSS_EXAMPLES)).double().mean().item()
+    return -model.score(train, scored(scores, LOSS_EXAMPLES)).double().mean().item()
 
 
 @torch.no_grad()
 def weight_shifts(
     models: Mapping[str, Model],
     train: Split,
-    marginals: tuple[Tensor, Tensor],
-    lambdas: list[float],
+    scores: Mapping[str, Tensor],
+    lambdas: Lambdas,
 ) -> dict[str, float]:
     """By how many per cent these λ change the median example's weight in each model's gradient.
 
@@ -37,19 +39,19 @@ def weight_shifts(
     """
     torch.manual_seed(0)
     primal, dual = pair = [models[role].train() for role in ROLES]
-    buffers = [(each, each.clone()) for model in pair for each in model.buffers()]
+    buffers = [(buffer, buffer.clone()) for model in pair for buffer in model.buffers()]
 
     def shifts(batch: Batch) -> Tensor:
-        log_px, log_py = (side[batch.rows.cpu()].to(batch.rows.device) for side in marginals)
+        log_px, log_py = (scores[side][batch.rows.cpu()].to(batch.rows.device) for side in "xy")
         sizes = gap(log_px, primal.log_prob(batch), log_py, dual.log_prob(batch)).abs()
         return torch.stack(
             [
-                200 * own * model.lambda_factor(batch) * sizes / model.loss_scale(batch)
-                for own, model in zip(lambdas, pair, strict=True)
+                200 * weight * sizes / model.loss_scale(batch)
+                for weight, model in zip(weights_of(lambdas, batch), pair, strict=True)
             ]
         )
 
-    batches = train.batches(limit=scored(marginals, SHIFT_EXAMPLES))
+    batches = train.batches(limit=scored(scores, SHIFT_EXAMPLES))
     medians = torch.cat(list(map(shifts, batches)), 1).median(1).values
     for buffer, before in buffers:  # batch normalisation has changed them
         buffer.copy_(before)

@@ -2,39 +2,50 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
-from safetensors.numpy import load_file
+import numpy as np
+from safetensors import safe_open
 
-from dualsl.arms import ARMS
+from dualsl.arms import ARMS, ROLES
 from dualsl.reporting.gains import error_over_examples
 from dualsl.workflow.spec import Spec
+from dualsl.workflow.step_settings import CollectedExperiment, CollectedRun
 
 
-def example_errors(spec: Spec, experiment: dict, runs: list[dict]) -> Iterator[dict[str, Any]]:
+def example_errors(
+    spec: Spec, experiment: CollectedExperiment, runs: list[CollectedRun]
+) -> Iterator[tuple[CollectedRun, dict[str, Any]]]:
     """`runs` are the selected ones. An error is of the mean over seeds, repeated for each."""
-    arms, statistics = defaultdict(list), defaultdict(list)
+    seeds_of = defaultdict(list)
     for run in runs:
-        arms[key := (run["variant"], run["arm"])].append(run)
-        stored = load_file(spec.input(run["evaluation"]) / f"{run['name']}.safetensors")
-        statistics[key].append({name: own for name, own in stored.items() if " test " in name})
-    for (variant, arm), seeds in arms.items():
-        for name in statistics[variant, arm][0]:
-            role, split, measure = name.split()
-            metric = experiment["headline"][role]
-            # Dual inference is held against the same arm without it.
-            control = ARMS[arm].control if measure == metric else arm
-            theirs = statistics.get((variant, control), [{}])
-            their_name = f"{role} {split} {metric}"
-            if their_name not in theirs[0]:
-                continue
-            both = zip(statistics[variant, arm], theirs, strict=True)
-            pairs = [(ours[name], other[their_name]) for ours, other in both]
-            row = {
-                "experiment": experiment["name"],
-                "selected": True,
-                "model": role,
-                "split": split,
-            }
-            row |= {"metric": f"gain_se_{measure}", "value": error_over_examples(metric, pairs)}
-            yield from (run | row for run in seeds)
+        seeds_of[run.variant, run.arm].append(run)
+
+    def statistics(variant: str, arm: str | None, key: str) -> list[np.ndarray]:
+        """Of each seed, or of none if the arm has no such figure."""
+        found = []
+        for run in seeds_of.get((variant, arm), ()) if arm else ():
+            with safe_open(spec.input(run.evaluation) / f"{run.name}.safetensors", "np") as file:
+                found += [file.get_tensor(key)] if key in list(file.keys()) else []
+        return found
+
+    for (variant, arm), role in product(seeds_of, sorted(ROLES)):
+        for metric in (path.load() for path in experiment.metrics[role]):
+            # A gain is over the arm's control, or else over the same arm with the other decoder.
+            for ending, control in {
+                "": ARMS[arm].control,
+                "_dual_inference": arm,
+                "_alone": arm,
+            }.items():
+                ours = statistics(variant, arm, f"{role} test {metric.name}{ending}")
+                theirs = statistics(variant, control, f"{role} test {metric.name}") if ours else []
+                if theirs:
+                    value = error_over_examples(metric, list(zip(ours, theirs, strict=True)))
+                    row = {
+                        "model": role,
+                        "split": "test",
+                        "metric": f"gain_se_{metric.name}{ending}",
+                        "value": value,
+                    }
+                    yield from ((run, row) for run in seeds_of[variant, arm])

@@ -5,7 +5,7 @@ from pathlib import Path
 import matplotlib
 
 from dualsl.reporting.results import by_task, load_results
-from dualsl.tasks.lookup import task_module
+from dualsl.reporting.task_figures import figures
 from dualsl.workflow.spec import Spec
 
 STYLE: dict = {
@@ -28,7 +28,7 @@ def run(spec: Spec) -> None:
     folder = Path(spec.results, "figures")
     folder.mkdir(exist_ok=True)
     for task, results in by_task(load_results(folder.parent)).items():
-        for plot in task_module(task, "figures").figures(results):
+        for plot in figures(results):
             # The report finds each figure's section and caption in the file itself.
             about = {"Source": task, "Description": plot.caption}
             plot.figure.savefig(folder / f"{plot.name}.png", dpi=200, metadata=about)

@@ -3,10 +3,8 @@
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
-from dualsl.tasks.lookup import task_module
 from dualsl.workflow.spec import Spec
 
 
@@ -22,6 +20,3 @@ class Job:
     # For the result's provenance, filled in by the step.
     started: float = field(default_factory=time.monotonic)  # moved to count only time at work
     circumstances: dict[str, Any] = field(default_factory=dict)
-
-    def task_module(self, name: str) -> ModuleType:
-        return task_module(self.spec.settings["task"], name)

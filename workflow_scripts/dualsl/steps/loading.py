@@ -1,14 +1,15 @@
 """A job's data and models, on its device."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 
 from dualsl.data.dataset import Dataset
-from dualsl.models import building
+from dualsl.models.architecture import Architecture
+from dualsl.models.building import build_model
 from dualsl.models.model import Model
 from dualsl.steps.job import Job
 from dualsl.training.devices import claim_device, device_name
@@ -29,5 +30,9 @@ def open_data(job: Job) -> Iterator[Dataset]:
         yield Dataset(job.spec.input("data"), device, job.spec.reads)
 
 
-def build_model(job: Job, role: str, settings: dict, data: Dataset, trained: Path | None) -> Model:
-    return building.build_model(job.spec.settings["task"], role, settings, data, trained)
+def load_models(job: Job, models: Mapping[str, Architecture], data: Dataset) -> dict[str, Model]:
+    """By role, with the weights of the job's input of that name."""
+    return {
+        role: build_model(architecture, role, data, job.spec.input(role)).eval()
+        for role, architecture in models.items()
+    }

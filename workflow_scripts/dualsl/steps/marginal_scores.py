@@ -6,9 +6,10 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from dualsl.data.prepared import COMMON
 from dualsl.digests import digest_json
 from dualsl.errors import UserError
-from dualsl.workflow.spec import COMMON, Spec
+from dualsl.workflow.spec import Spec
 
 FILE = "scores.safetensors"
 
@@ -19,27 +20,20 @@ def data_digest(spec: Spec, held_out: bool) -> str:
     return digest_json(parts if held_out else [parts[COMMON], parts["train"]])
 
 
-def save_scores(spec: Spec, folder: Path, scores: dict[str, Tensor]) -> None:
-    metadata = {"data": data_digest(spec, spec.settings["held_out"])}
-    (folder / FILE).write_bytes(save(scores, metadata))
+def save_scores(spec: Spec, folder: Path, scores: dict[str, Tensor], held_out: bool) -> None:
+    (folder / FILE).write_bytes(save(scores, {"data": data_digest(spec, held_out)}))
 
 
-def file_of(spec: Spec, split: str) -> Path:
-    return spec.input("scores" if split == "train" else "held_out_scores") / FILE
-
-
-def load_scores(spec: Spec, split: str) -> tuple[Tensor, Tensor]:
-    with safe_open(path := file_of(spec, split), "pt") as file:
+def load_scores(spec: Spec, split: str) -> dict[str, Tensor]:
+    """`x` and `y`, and of generated text `truth`: the four exact terms of each pair's gap."""
+    path = spec.input("scores" if split == "train" else "held_out_scores") / FILE
+    with safe_open(path, "pt") as file:
         if file.metadata()["data"] != data_digest(spec, split != "train"):
             raise UserError(
                 f"{path} was scored on other data than {spec.input('data')}."
                 " Run the workflow to score the marginals again."
             )
-        return file.get_tensor(f"{split}.x"), file.get_tensor(f"{split}.y")
-
-
-def load_truth(spec: Spec, split: str) -> Tensor | None:
-    """Of generated text: the four exact log-probabilities of each pair, as `gap` takes them."""
-    with safe_open(file_of(spec, split), "pt") as file:
-        known = f"{split}.truth" in list(file.keys())
-        return file.get_tensor(f"{split}.truth") if known else None
+        stored = {name: f"{split}.{name}" for name in ("x", "y", "truth")}
+        return {
+            name: file.get_tensor(key) for name, key in stored.items() if key in list(file.keys())
+        }

@@ -4,27 +4,29 @@ import logging
 import shutil
 from pathlib import Path
 
+from dualsl.data.corpus import Preparation
 from dualsl.errors import UserError
 from dualsl.files import read_json, read_model_description
 from dualsl.model_files import check_vocabularies
 from dualsl.steps.findings import describe
 from dualsl.steps.job import Job
+from dualsl.workflow.step_settings import Prepare
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
-    settings = job.spec.settings
+    settings = Prepare(**job.spec.settings)
+    corpus = settings.corpus_class.load()(**settings.data)
     files = {name: Path(path) for name, path in job.spec.files.items()}
     starts = [files.pop(name) for name in list(files) if name.startswith("start.")]
     for start in starts:  # the models to start from keep their vocabularies
         check_vocabularies(start, read_model_description(start))
         for path in start.glob("vocabulary.*"):
             shutil.copyfile(path, job.folder / path.name)
-    data = settings["data"] | {"threads": job.threads, "starts": starts}
-    job.task_module("prepare").prepare(data, files, job.spec.label, job.folder)
+    corpus.prepare(Preparation(files, job.spec.label, job.folder, job.threads, starts))
     facts = read_json(job.folder / "data.json")
-    if data["corpus"] != "generated":  # whose examples are drawn independently
+    if corpus.corpus != "generated":  # whose examples are drawn independently
         refuse_training_data_as_test(facts, files)
     for line in describe(facts):
         log.info("%s", line)

@@ -13,7 +13,7 @@ from dualsl.workflow.spec import Spec
 def run(spec: Spec) -> None:
     folder = Path(spec.results)
     everything = load_results(folder)
-    tables = {task: list(tables_of(task, results)) for task, results in by_task(everything).items()}
+    tables = {task: list(tables_of(results)) for task, results in by_task(everything).items()}
     verdicts = [sentence for each in everything for sentence in sentences(each)]
     notices = []
     for name, about in {each.about["name"]: each.about for each in everything}.items():

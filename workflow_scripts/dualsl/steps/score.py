@@ -4,38 +4,42 @@ import logging
 
 import torch
 
-from dualsl.data.prepared import SIDES
 from dualsl.files import write_json
-from dualsl.models.building import prior_log_probs
+from dualsl.models.building import build_model, prior_log_probs
+from dualsl.models.model import Decoding
 from dualsl.steps.job import Job
-from dualsl.steps.loading import build_model, open_data
+from dualsl.steps.loading import open_data
 from dualsl.steps.marginal_scores import save_scores
+from dualsl.workflow.step_settings import Score
 
 log = logging.getLogger(__name__)
 
 
 def run(job: Job) -> None:
-    spec = job.spec
-    scores, rows = {}, []
+    settings, rows = Score(**job.spec.settings), []
+    scores: dict[str, torch.Tensor] = {}
     with open_data(job) as data:
-        splits = data.held_out if spec.settings["held_out"] else [data.splits["train"]]
-        for side in SIDES:
-            role = f"marginal_{side}"
-            if role not in spec.needs:
-                for split in splits:
-                    scores[f"{split.name}.{side}"] = prior_log_probs(data, split, side)
+        splits = data.held_out if settings.held_out else [data.splits["train"]]
+        for name, side in data.sides.items():
+            if (role := f"marginal_{name}") not in settings.marginals:
+                scores |= {f"{split.name}.{name}": prior_log_probs(side, split) for split in splits}
                 continue
-            model = build_model(job, role, spec.settings["model"], data, spec.input(role))
+            model = build_model(settings.marginals[role], role, data, job.spec.input(role))
             for split in splits:
-                log_probs = model.score(split, spec.settings["examples"])
-                scores[f"{split.name}.{side}"] = log_probs
-                if spec.settings["held_out"]:
-                    value = model.summarise(log_probs, split)
-                    row = {"model": role, "split": split.name, "metric": model.metric}
-                    rows.append(row | {"value": value})
-                    log.info("%s: %s %s %.2f", role, split.name, model.metric, value)
-        for split in splits if spec.settings["truth"] else ():
-            if (truth := job.task_module("truth").true_log_probs(data, split)) is not None:
+                outputs = model.outputs(split, side, Decoding())
+                outputs.log_probs = scores[f"{split.name}.{name}"] = model.score(
+                    split, settings.examples
+                )
+                if settings.held_out:
+                    metric = settings.metrics[role].load()
+                    value = metric.summarise(metric.measure(outputs))
+                    rows.append(
+                        {"model": role, "split": split.name, "metric": metric.name, "value": value}
+                    )
+                    log.info("%s: %s %s %.2f", role, split.name, metric.name, value)
+        for split in splits:
+            truth = settings.true_log_probs and settings.true_log_probs.load()(data, split)
+            if truth is not None:
                 scores[f"{split.name}.truth"] = torch.tensor(truth, dtype=torch.float32)
-    save_scores(spec, job.folder, scores)
+    save_scores(job.spec, job.folder, scores, settings.held_out)
     write_json(job.folder / "metrics.json", {"rows": rows})

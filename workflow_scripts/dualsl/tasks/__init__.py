@@ -1,1 +1,1 @@
-"""One folder for each dual task. docs/architecture.md lists the modules that a task has."""
+"""One recipe for each task: its sides, data, default architectures and metrics. No torch."""

@@ -1,27 +1,57 @@
-"""Where a task's code is: a folder here, or one module of the user's in the working folder."""
+"""From the names in a config or a finished model to a task's recipe and its architectures."""
 
-import importlib
-import sys
+from collections.abc import Collection
 from pathlib import Path
-from types import ModuleType
+from typing import Any
 
-from dualsl.registry import Registry
+from dualsl.errors import UserError, unknown
+from dualsl.import_paths import ImportPath, source_of
+from dualsl.models.architecture import Architecture, from_settings
+from dualsl.tasks.experiment import Experiment
 
-BUILT_IN: Registry[tuple[str, ...]] = ("translation", "sentiment", "images")
-REPORTING = ("tables", "figures")
-
-
-def module_name(task: str, part: str) -> str:
-    if task in BUILT_IN:
-        return f"dualsl.tasks.{task}.{part}"
-    return f"dualsl.reporting.own_{part}" if part in REPORTING else task
+BUILT_IN = ("translation", "sentiment", "images")
 
 
-def load_module(name: str) -> ModuleType:
-    if not name.startswith("dualsl.") and str(Path.cwd()) not in sys.path:
-        sys.path.insert(0, str(Path.cwd()))
-    return importlib.import_module(name)
+def find_task(name: str) -> type[Experiment]:
+    """A built-in one, or a module of the user's in the working folder."""
+    if name not in BUILT_IN and not source_of(name):
+        raise UserError(
+            f"{unknown('task', name, BUILT_IN)} Your own needs {name}.py in the working folder."
+        )
+    task = ImportPath(f"{'dualsl.tasks.' * (name in BUILT_IN)}{name}:Settings").load()
+    is_task = isinstance(task, type) and issubclass(task, Experiment)
+    if not is_task or not task.architectures.keys() >= {"marginal", "primal", "dual"}:
+        raise UserError(
+            f"{name}.py: Settings must be a dualsl.Experiment with `architectures` for marginal,"
+            " primal and dual."
+        )
+    return task
 
 
-def task_module(task: str, part: str) -> ModuleType:
-    return load_module(module_name(task, part))
+def stored_architecture(
+    task: type[Experiment],
+    role: str,
+    settings: dict[str, Any],
+    trusted: Collection[str],
+    folder: Path,
+) -> Architecture:
+    """That of a finished model, whose folder may come from anywhere.
+
+    Of users' modules it can name only the `trusted` ones, and those that the task itself uses.
+    """
+    usual = task.architectures[role.partition("_")[0]].config_name()  # format 1 seldom names it
+    settings = {"architecture": usual} | settings
+    path = ImportPath(settings["architecture"])
+    if ":" in path and path.is_users and path != usual and path.module not in trusted:
+        raise untrusted(folder, path.module)
+    try:
+        return from_settings(settings)
+    except ValueError as error:
+        raise UserError(f"{folder}: its {role} model's settings cannot be used: {error}") from None
+
+
+def untrusted(folder: Path, module: str) -> UserError:
+    return UserError(
+        f"{folder} needs the code of '{module}', and loading a model never runs code by itself."
+        f" Name that module: in config.yaml, or as `load(..., modules=['{module}'])`."
+    )

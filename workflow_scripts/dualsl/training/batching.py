@@ -4,28 +4,8 @@ import math
 
 import numpy as np
 
+from dualsl.data.dataset import cut_into_batches
 from dualsl.training.settings import Training
-
-
-def cut_into_batches(
-    lengths: np.ndarray, rows: np.ndarray, size: int, tokens: int | None
-) -> list[np.ndarray]:
-    """Sorts `rows` by their `lengths` [examples, sides], stably, and cuts them into batches.
-
-    A batch has at most `size` examples and, unless it is a single one, `tokens` padded tokens on
-    its longer side.
-    """
-    longer = lengths.max(1)
-    rows = rows[np.lexsort((lengths[rows, 0] - lengths[rows, -1], longer[rows]))]
-    batches, start = [], 0
-    while start < len(rows):
-        batch = rows[start : start + size]
-        if tokens is not None:
-            padded = longer[batch] * np.arange(1, len(batch) + 1)
-            batch = batch[: max(1, np.count_nonzero(padded <= tokens))]
-        batches.append(batch)
-        start += len(batch)
-    return batches
 
 
 class BatchOrder:

@@ -8,22 +8,51 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dualsl.metrics import merit
-from dualsl.models.model import Model
+from dualsl.data.dataset import Split
+from dualsl.data.sides import Side
+from dualsl.metrics.metric import Metric
+from dualsl.models.model import Decoding, Model
 from dualsl.training.schedule import Plateau, learning_rate
 from dualsl.training.settings import Optimizer
-from dualsl.training.updates import initial_state, update
+
+ADADELTA_RHO, ADADELTA_EPSILON = 0.95, 1e-6
+
+
+def build_optimizer(settings: Optimizer, groups: list[dict]) -> torch.optim.Optimizer:
+    shared: dict = {"params": groups, "weight_decay": settings.weight_decay}
+    if settings.name == "adam":
+        return torch.optim.AdamW(**shared, betas=settings.betas, fused=True)
+    if settings.name == "sgd":
+        return torch.optim.SGD(
+            **shared, momentum=settings.momentum, nesterov=settings.nesterov, foreach=True
+        )
+    return torch.optim.Adadelta(**shared, rho=ADADELTA_RHO, eps=ADADELTA_EPSILON, foreach=True)
+
+
+def validate(model: Model, split: Split, metric: Metric, target: Side) -> float:
+    outputs = model.outputs(split, target, Decoding(beam=model.valid_beam))
+    return metric.summarise(metric.measure(outputs))
+
+
+def copy_weights(model: Model) -> dict[str, Tensor]:
+    return {
+        name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+        for name, tensor in model.state_dict().items()
+    }
 
 
 class Learner:
-    def __init__(self, model: Model, settings: Optimizer) -> None:
-        self.model, self.settings = model, settings
+    """`metric`, on the `target` side of the validation data, chooses the weights to keep."""
+
+    def __init__(self, model: Model, settings: Optimizer, metric: Metric, target: Side) -> None:
+        self.model, self.settings, self.metric, self.target = model, settings, metric, target
         self.parameters: list[Tensor] = list(model.parameters())
-        self.states = [initial_state(settings, parameter) for parameter in self.parameters]
-        embeddings = {id(m.weight) for m in model.modules() if isinstance(m, nn.Embedding)}
-        self.groups: tuple[list, list] = [], []  # of (parameter, state): the others, the embeddings
-        for parameter, state in zip(self.parameters, self.states, strict=True):
-            self.groups[id(parameter) in embeddings].append((parameter, state))
+        tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
+        self.embeddings = [weight for weight in self.parameters if id(weight) in tables]
+        self.others = [weight for weight in self.parameters if id(weight) not in tables]
+        self.optimizer = build_optimizer(
+            settings, [{"params": self.others}, {"params": self.embeddings}]
+        )
         # What is validated and kept: the model itself, or its moving average.
         self.evaluated = model if settings.average is None else copy.deepcopy(model)
         self.plateau = Plateau()
@@ -33,18 +62,14 @@ class Learner:
         """Applies and clears the gradients. Returns their norm before clipping."""
         norm: Tensor | float = 0.0
         if not self.plateau.finished:
-            others, embeddings = (
-                [(parameter, state) for parameter, state in group if parameter.grad is not None]
-                for group in self.groups
-            )
-            if self.plateau.frozen:
-                embeddings = []
-            live = [parameter for parameter, _ in others + embeddings]
-            norm = nn.utils.clip_grad_norm_(live, self.settings.clip or math.inf, foreach=True)
+            for embedding in self.embeddings if self.plateau.frozen else ():
+                embedding.grad = None
+            limit = self.settings.clip or math.inf
+            norm = nn.utils.clip_grad_norm_(self.others + self.embeddings, limit, foreach=True)
             rate = learning_rate(self.settings, step, steps, self.plateau.decays)
-            for group, factor in ((others, 1), (embeddings, self.settings.embedding_rate)):
-                if group:
-                    update(self.settings, factor * rate, *map(list, zip(*group, strict=True)))
+            others, embeddings = self.optimizer.param_groups
+            others["lr"], embeddings["lr"] = rate, self.settings.embedding_rate * rate
+            self.optimizer.step()
             if self.settings.average is not None:
                 self._update_average(self.settings.average)
         for parameter in self.parameters:
@@ -59,17 +84,14 @@ class Learner:
 
     def observe(self, value: float) -> None:
         """Takes the evaluated model's validation score, and keeps its weights if it is the best."""
-        if self.plateau.observe(merit(self.model.metric, value), self.settings):
-            self.best_weights = {
-                name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
-                for name, tensor in self.evaluated.state_dict().items()
-            }
+        if self.plateau.observe(self.metric.sign * value, self.settings):
+            self.best_weights = copy_weights(self.evaluated)
 
     def state_dict(self) -> dict[str, Any]:
         return {
             "model": self.model.state_dict(),
             "evaluated": self.evaluated.state_dict(),
-            "optimizer": self.states,
+            "optimizer": self.optimizer.state_dict(),
             "plateau": asdict(self.plateau),
             "best_weights": self.best_weights,
         }
@@ -77,8 +99,6 @@ class Learner:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.model.load_state_dict(state["model"])
         self.evaluated.load_state_dict(state["evaluated"])
-        for tensors, saved_tensors in zip(self.states, state["optimizer"], strict=True):
-            for tensor, saved in zip(tensors, saved_tensors, strict=True):
-                tensor.copy_(saved)
+        self.optimizer.load_state_dict(state["optimizer"])
         self.plateau = Plateau(**state["plateau"])
         self.best_weights = state["best_weights"]

@@ -18,8 +18,8 @@ from dualsl.errors import DivergedError
 from dualsl.training import checkpoints, processes
 from dualsl.training.batching import BatchOrder
 from dualsl.training.gradients import Gradients, Losses
-from dualsl.training.learner import Learner
-from dualsl.training.objectives import Objective
+from dualsl.training.learner import Learner, validate
+from dualsl.training.objectives.likelihood import Objective
 from dualsl.training.progress import Progress
 from dualsl.training.settings import Training
 
@@ -39,7 +39,7 @@ class Data(Protocol):
 
 
 @dataclass
-class Run:
+class LoopOptions:
     seed: int
     checkpoints: Path
     checkpoint_seconds: float = 120
@@ -53,34 +53,34 @@ def train(
     objective: Objective,
     data: Data,
     training: Training,
-    run: Run,
+    options: LoopOptions,
 ) -> History:
     """Trains, or resumes, and leaves each learner's `best_weights` on validation."""
     models = {role: learner.model for role, learner in learners.items()}
     sides = "".join(sorted({side for model in models.values() for side in model.sides}))
     split = data.splits["train"]
-    order = BatchOrder(split.lengths(sides, training.examples), training, run.seed)
+    order = BatchOrder(split.lengths(sides, training.examples), training, options.seed)
     validations = range(1, training.validations + 1)
     validated_steps = {math.ceil(order.steps * n / training.validations) for n in validations}
 
-    if saved := checkpoints.load(run.checkpoints):
-        step, history, run.earlier_seconds = saved["step"], saved["history"], saved["seconds"]
+    if saved := checkpoints.load(options.checkpoints):
+        step, history, options.earlier_seconds = saved["step"], saved["history"], saved["seconds"]
         for role, learner in learners.items():
             learner.load_state_dict(saved["learners"][role])
         log.info("resuming at step %d", step)
     else:
-        step, history = 0, measure(learners, data, run.watched, step=0)
+        step, history = 0, measure(learners, data, options.watched, step=0)
 
     losses = Losses(models, objective).train()
-    gradients = Gradients(losses, split, order.mean_size, training.micro_batches, run.bf16)
-    progress, last_saved = (
-        Progress(list(learners), step, order.steps, run.checkpoints),
-        time.monotonic(),
-    )
+    gradients = Gradients(losses, split, order.mean_size, training.micro_batches, options.bf16)
+    progress = Progress(list(learners), step, order.steps, options.checkpoints)
+    last_saved = time.monotonic()
     canary = torch.zeros((), device=data.device)  # stays zero while all is finite
     with stop_requests() as stops:
-        while step < order.steps and not all(each.plateau.finished for each in learners.values()):
-            seed_step(run.seed, step, data.device)
+        while step < order.steps and not all(
+            learner.plateau.finished for learner in learners.values()
+        ):
+            seed_step(options.seed, step, data.device)
             loss = gradients.accumulate(order.rows(step))
             norms = sum(learner.step(step, order.steps) for learner in learners.values())
             canary += 0 * (loss.sum() + norms)
@@ -88,13 +88,13 @@ def train(
 
             validating = step in validated_steps
             stopping = processes.any_says(bool(stops))
-            overdue = time.monotonic() - last_saved >= run.checkpoint_seconds
+            overdue = time.monotonic() - last_saved >= options.checkpoint_seconds
             saving = stopping or processes.any_says(overdue)
             checking = validating or saving or step % STEPS_BETWEEN_CHECKS == 0
             if checking and processes.any_says(bool(canary.isnan())):
                 raise DivergedError(f"the loss stopped being finite by step {step}")
             if validating:
-                records = measure(learners, data, sorted({"valid", *run.watched}), step)
+                records = measure(learners, data, sorted({"valid", *options.watched}), step)
                 for record in records:
                     if record["split"] == "valid":
                         learners[record["model"]].observe(record["value"])
@@ -102,8 +102,8 @@ def train(
                 losses.train()
             progress.advance(step, loss, history)
             if saving:
-                seconds = run.earlier_seconds + time.monotonic() - progress.started
-                save(learners, run.checkpoints, step, history=history, seconds=seconds)
+                seconds = options.earlier_seconds + time.monotonic() - progress.started
+                save(learners, options.checkpoints, step, history=history, seconds=seconds)
                 last_saved = time.monotonic()
             if stopping:
                 log.info("stopped at step %d; the same command resumes from there", step)
@@ -135,8 +135,10 @@ def measure(
                 "step": step,
                 "model": role,
                 "split": split,
-                "metric": learner.model.metric,
-                "value": learner.evaluated.validate(data.splits[split]),
+                "metric": learner.metric.name,
+                "value": validate(
+                    learner.evaluated, data.splits[split], learner.metric, learner.target
+                ),
             }
             for role, learner in learners.items()
             for split in splits

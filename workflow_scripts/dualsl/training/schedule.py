@@ -19,10 +19,10 @@ class Plateau:
     frozen: bool = False
     finished: bool = False
 
-    def observe(self, merit: float, settings: Optimizer) -> bool:
+    def observe(self, score: float, settings: Optimizer) -> bool:
         """Takes a validation score (more is better), and says whether it is the best so far."""
-        if merit > self.best:
-            self.best, self.waited, self.decay_helped = merit, 0, True
+        if score > self.best:
+            self.best, self.waited, self.decay_helped = score, 0, True
             return True
         self.waited += 1
         if settings.schedule == "plateau" and self.waited == settings.patience:

@@ -1,34 +1,12 @@
 """Settings of the training loop. Free of torch, since the workflow checks them too."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from dualsl.errors import unknown
+from dualsl.strict import Fraction, Strict
 
-Fraction = Annotated[float, Field(ge=0, lt=1)]
 Precision = Literal["auto", "fp32", "bf16"]
-
-
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def check_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown("setting", key, cls.model_fields or ["(none)"]))
-        return given
 
 
 class Training(Strict):
@@ -41,6 +19,14 @@ class Training(Strict):
     batch_tokens: PositiveInt | None = None  # a further cap: examples times the longest one
     micro_batches: PositiveInt = 1  # accumulate each batch's gradient over so many parts
     validations: PositiveInt = 1  # spread evenly over the run; the last is at its end
+
+
+class Lambdas(Strict):
+    """The weights of the duality penalty in the primal and in the dual model's loss."""
+
+    xy: float
+    yx: float
+    over_squared_length: bool = False  # of x, as the paper has it for reviews
 
 
 class Optimizer(Strict):

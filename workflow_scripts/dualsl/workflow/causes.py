@@ -5,27 +5,34 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from dualsl.data.prepared import COMMON
 from dualsl.data.readers.opening import container
 from dualsl.digests import digest_json, digest_path
-from dualsl.workflow.fingerprint import PACKAGE, Code, is_users
-from dualsl.workflow.spec import COMMON, Record, Spec
+from dualsl.import_paths import PACKAGE
+from dualsl.workflow.fingerprint import Code, is_users
+from dualsl.workflow.spec import Record, Spec
 from dualsl.workflow.tracing import changed_files
 
 Causes = dict[str, Any]
-RECIPE = ("step", "code", "settings")
-PART_NAMES = {COMMON: "vocabulary or classes", "train": "training data", "valid": "validation data"}
+PROCEDURE = ("step", "code", "settings")
+PART_NAMES = {
+    COMMON: "vocabulary or classes",
+    "train": "training data",
+    "valid": "validation data",
+    "train text": "training text",
+}
 
 
 def causes_of(spec: Spec, records: Mapping[str, Record]) -> Causes:
     """`records` are those of its inputs, by what it calls them."""
     settings, inputs = spec.settings, dict[str, str]()
     for need, record in records.items():
-        if need == "ladder":  # of which it reads one number
-            rung = int(settings["lambda_scale"])
-            settings = settings | {"lambda_scale": record["scales"][rung - 1]}
+        if need == "sweep":  # of which it reads one number
+            place = int(settings["lambda_scale"])
+            settings = settings | {"lambda_scale": record["scales"][place - 1]}
         elif "parts" in record:
             parts = [COMMON, *spec.reads] if spec.reads is not None else record["parts"]
-            inputs |= {f"data:{part}": record["parts"][part] for part in parts}
+            inputs |= {f"data:{part}": record["parts"].get(part) for part in parts}
         else:
             inputs[need] = record["digest"]
     for key, known in settings.get("digests", {}).items():
@@ -35,18 +42,18 @@ def causes_of(spec: Spec, records: Mapping[str, Record]) -> Causes:
 
 
 def key_of(causes: Causes | Record) -> str:
-    return digest_json({name: causes[name] for name in (*RECIPE, "inputs")})[:20]
+    return digest_json({name: causes[name] for name in (*PROCEDURE, "inputs")})[:20]
 
 
-def recipe_of(spec: Spec) -> str:
+def procedure_of(spec: Spec) -> str:
     """The same for all results of a job that differ only in their inputs."""
-    return digest_json([getattr(spec, name) for name in RECIPE])[:20]
+    return digest_json([getattr(spec, name) for name in PROCEDURE])[:20]
 
 
 def code_by_module(spec: Spec, code: Code) -> dict[str, str]:
     """So that a later run can say which module was edited."""
     modules = {}
-    for path, digests in code.digests(spec.modules, spec.settings).items():
+    for path, digests in code.digests(tuple(spec.modules)).items():
         name = os.path.relpath(path, Path.cwd() if is_users(path) else PACKAGE)
         modules[name] = digest_json(sorted(digests))[:8]
     return modules
@@ -58,7 +65,7 @@ def changes(spec: Spec, causes: Causes | None, earlier: Record, code: Code) -> I
         yield "an earlier release of dualsl made its results"
         return
     settings = (causes or {}).get("settings", spec.settings)
-    changed = [own for own in differences(earlier["settings"], settings) if own != "lambda_scale"]
+    changed = [key for key in differences(earlier["settings"], settings) if key != "lambda_scale"]
     yield from (f"{config_key(spec, key)} changed" for key in changed)
     if spec.precision not in ("auto", earlier.get("precision", spec.precision)):
         yield "precision changed"

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -15,16 +14,16 @@ from pydantic import (
     ValidationError,
 )
 
+from dualsl.data.corpus import check_name
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
-from dualsl.metrics import METRICS
-from dualsl.tasks.lookup import BUILT_IN, task_module
-from dualsl.training.settings import Precision, Strict
-from dualsl.workflow.experiment import Experiment, Extras, Sweep, as_list, check_name, merge
-from dualsl.workflow.fingerprint import source_of
+from dualsl.strict import Listed, Strict
+from dualsl.tasks.experiment import Experiment, Extras, Sweep
+from dualsl.tasks.lookup import find_task
+from dualsl.tasks.stages import merge
+from dualsl.training.settings import Precision
 
 Checked = TypeVar("Checked", bound=Strict)
-Listed = BeforeValidator(as_list)
 
 
 class Options(Strict):
@@ -97,34 +96,17 @@ def check_extras(extras: Iterable[str], experiments: dict[str, Experiment]) -> N
 def with_nulls(value: Any) -> Any:
     """`--config` hands null over as text."""
     if isinstance(value, dict):
-        return {key: with_nulls(each) for key, each in value.items()}
+        return {key: with_nulls(part) for key, part in value.items()}
     return None if value == "null" else value
 
 
 def check_experiment(name: str, block: dict[str, Any]) -> Experiment:
-    task = str(block["task"])
-    own = all(part.isidentifier() for part in task.split(".")) and source_of(task)
-    if task not in BUILT_IN and not own:
-        raise UserError(
-            f"config: {name}.task: {unknown('task', task, BUILT_IN)} A task of your own needs"
-            f" {task}.py in the working folder."
-        )
-    kind: type[Experiment] = getattr(task_module(task, "settings"), "Settings", Experiment)
-    if not hasattr(kind, "headline") or not hasattr(kind, "learned_marginals"):
-        raise UserError(
-            f"{task}.py needs a class Settings, with `headline` and `learned_marginals`."
-        )
-    for function in () if task in BUILT_IN else ("prepare", "build", "build_marginal", "evaluate"):
-        if not hasattr(task_module(task, function), function):
-            raise UserError(f"{task}.py needs a function `{function}`.")
-    for metric in set(kind.headline.values()) - set(METRICS):
-        raise UserError(f"{task}.py: headline: {unknown('metric', metric, METRICS)}")
-    experiment = check(kind, block, name)
     try:
-        for part in [name, *experiment.variants]:
-            check_name(str(part))
-    except ValueError as error:
-        raise UserError(f"config: {error}") from None
+        task = find_task(str(block["task"]))
+        check_name(str(name))
+    except (UserError, ValueError) as error:
+        raise UserError(f"config: {name}: {error}") from None
+    experiment = check(task, block, name)
     # `quick` asks for true marginals, which must not stand in the way of other data.
     check_extras(set(experiment.extras) - {"true_marginals"}, {name: experiment})
     return experiment

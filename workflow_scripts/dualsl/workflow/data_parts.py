@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dualsl.data.prepared import SIDES
+from dualsl.data.prepared import COMMON, SIDES, UNPAIRED, text_of
 from dualsl.digests import digest_json
 from dualsl.files import read_json
-from dualsl.workflow.spec import COMMON, UNPAIRED
 
 # Facts for people. No model reads them.
 DESCRIPTIVE = (
@@ -30,10 +29,12 @@ def digest_parts(folder: Path, files: dict[str, str]) -> dict[str, str]:
     parts[COMMON]["data.json"] = {name: facts[name] for name in facts.keys() - set(DESCRIPTIVE)}
     for split, count in counts.items():
         parts[split]["count"] = count
+    training_text = {f"train.{side}.txt": text_of("train") for side in SIDES}
+    training_text |= {f"unpaired.{side}.txt": text_of(UNPAIRED[side]) for side in SIDES}
+    apart = training_text | dict.fromkeys(AFTER_TRAINING, "evaluation")
     for name in files.keys() - {"data.json"}:
         split = name.partition(".")[0]
-        part = "evaluation" if name in AFTER_TRAINING else split if split in counts else COMMON
-        parts[part][name] = files[name]
+        parts[apart.get(name) or (split if split in counts else COMMON)][name] = files[name]
     for side in SIDES:  # unpaired text follows the pairs, in the same two files
         parts[UNPAIRED[side]]["count"] = unpaired.get(side)
         names = f"train.{side}.npy", f"train.{side}.offsets.npy"

@@ -1,4 +1,4 @@
-"""One download: `python -m dualsl.workflow.download URL SHA256|- required|optional DIR PATH`."""
+"""One download. Its arguments: URL SHA256|- required|optional FOLDER PATH LOG."""
 
 import gzip
 import logging
@@ -77,5 +77,5 @@ def main(url: str, sha256: str, need: str, folder: str, path: str) -> None:
 
 
 if __name__ == "__main__":
-    with reporting_errors("download"):
-        main(*sys.argv[1:])
+    with reporting_errors("download", Path(sys.argv[-1])):
+        main(*sys.argv[1:-1])

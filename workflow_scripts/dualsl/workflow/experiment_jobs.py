@@ -2,23 +2,29 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import asdict
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
-from dualsl.arms import ARMS, ROLES, Arm, trained_control
-from dualsl.tasks.lookup import module_name
+from dualsl.arms import ARMS, ROLES, Arm, join, trained_control
+from dualsl.data.prepared import UNPAIRED, text_of
+from dualsl.errors import UserError
+from dualsl.import_paths import ImportPath
+from dualsl.models.architecture import Architecture, to_settings
+from dualsl.strict import Strict
+from dualsl.tasks.experiment import Experiment
+from dualsl.tasks.stages import Section, Stage
+from dualsl.training.settings import Optimizer
+from dualsl.workflow import step_settings as steps
 from dualsl.workflow.config import Options
-from dualsl.workflow.experiment import Experiment, Section, Stage
 from dualsl.workflow.fingerprint import Code
-from dualsl.workflow.runs import Run, join, list_runs
+from dualsl.workflow.runs import Run, list_runs
 from dualsl.workflow.sources import RawData
-from dualsl.workflow.spec import UNPAIRED, Spec
+from dualsl.workflow.spec import Spec, code_named_in, make_spec
 from dualsl.workflow.starts import read_starts
 
 # Its baselines decide an automatic sweep, so that `seeds` can change without changing the λ.
 SWEEP_SEED = 1
-LAMBDAS = "dsl.lambda_xy or dsl.lambda_yx"
+LAMBDAS = {"lambdas.xy": "dsl.lambda_xy", "lambdas.yx": "dsl.lambda_yx"}
 
 
 def seed_for(purpose: str, seed: int) -> int:
@@ -26,19 +32,8 @@ def seed_for(purpose: str, seed: int) -> int:
     return zlib.crc32(f"{purpose} {seed}".encode())
 
 
-def config_keys(arm: Arm, section: Section) -> dict[str, str]:
-    """Where in the config the settings of the arm's job come from."""
-    keys = {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
-    for role in ROLES:
-        if role not in arm.untrained:
-            keys[f"learners.{role}.optimizer"] = f"{arm.section}.{section.optimizer_key(role)}"
-        keys[f"learners.{role}"] = role
-    keys |= {"lambdas": LAMBDAS, "watched": "dsl.test_curve", "marginal": "marginal.model"}
-    return keys | {"own": str(arm.section)}
-
-
 class ExperimentJobs:
-    """Each method adds a job, with those that it needs, and returns its name."""
+    """A method named for a rule adds that job, with those it needs, and returns its name."""
 
     def __init__(
         self,
@@ -50,7 +45,7 @@ class ExperimentJobs:
         code: Code,
     ) -> None:
         self.name, self.experiment, self.options, self.results = name, experiment, options, results
-        self.code, self.label = code, raw.label
+        self.code, self.raw, self.metrics_of = code, raw, cache(experiment.metrics_of)
         self.specs: dict[str, Spec] = {}
         self.primals = experiment.variants or {"": experiment.primal}
         extras = experiment.extras if options.extras is None else options.extras
@@ -58,247 +53,280 @@ class ExperimentJobs:
         sweep = experiment.scales(options.sweep)
         self.runs = list(list_runs(list(self.primals), options.seeds, sweep, possible))
         self.starts = read_starts(name, experiment, results)
-        for role, start in self.starts.items():  # the data is read as they read theirs
-            raw.digests[f"start.{role}"] = start.digest
-            raw.paths[f"start.{role}"] = str(start.folder)
-        data = experiment.data.model_dump(mode="json", exclude={"files"})
-        settings = {"data": data, "digests": raw.digests, "formats": raw.formats}
-        self.data = self.add(
-            "prepare/data", "prepare", ["prepare"], settings, {}, files=raw.paths, label=raw.label
-        )
+        self.trained = cache(self._trained)
+        self.data = self.prepare()
 
-    def add(
-        self,
-        job: str,
-        step: str,
-        modules: Iterable[str],
-        settings: dict,
-        needs: dict[str, str],
-        **further_fields: Any,
-    ) -> str:
-        task = self.experiment.task
+    def add(self, job: str, settings: Strict, needs: dict[str, str], **fields: Any) -> str:
+        """`job` is RULE/RUN."""
         name = f"{self.name}/{job}"
         if name not in self.specs:
-            settings = {"task": task, **settings}
-            modules = [f"dualsl.steps.{step}", *(module_name(task, each) for each in modules)]
-            code = self.code.fingerprint(modules, settings)
-            spec = Spec(name, self.results, step, modules, code, settings, needs, **further_fields)
+            step = job.partition("/")[0]
+            spec = make_spec(name, self.results, step, settings, self.code, needs=needs, **fields)
             if spec.trains:
                 spec.precision = self.options.precision
                 spec.reads = ["train", "valid", *(spec.reads or [])]
+            architectures = (
+                part for part in code_named_in(settings) if isinstance(part, Architecture)
+            )
+            if spec.reads and any(architecture.reads_text for architecture in architectures):
+                spec.reads += [
+                    text_of(part) for part in spec.reads if part not in ("valid", "test")
+                ]
             self.specs[name] = spec
         return name
 
-    def stage(self, role: str, variant: str) -> Stage:
+    def stage(self, role: str, variant: str = "") -> Stage:
         if role in self.starts:
             return self.starts[role].stage
-        return (
-            self.primals[variant]
-            if role == "primal"
-            else getattr(self.experiment, role.partition("_")[0])
-        )
+        return self.primals[variant] if role == "primal" else getattr(self.experiment, role)
 
-    def train_alone(self, job: str, module: str, role: str, stage: Stage, seed: int) -> str:
-        own = stage.model_dump(mode="json")
-        settings = {
-            "training": own.pop("training"),
-            "learners": {role: own},
-            "seed": seed_for(role, seed),
+    def models(self, roles: Iterable[str], variant: str = "") -> dict[str, Architecture]:
+        return {role: self.stage(role, variant).model for role in roles}
+
+    def learner(
+        self, role: str, variant: str = "", optimizer: Optimizer | None = None
+    ) -> steps.LearnerSettings:
+        stage = self.stage(role, variant)
+        optimizer = optimizer or (stage.optimizer if stage.training else None)
+        metric = self.metrics_of(role)[0]
+        return steps.LearnerSettings(model=stage.model, optimizer=optimizer, metric=metric)
+
+    def config_keys(self, role: str) -> dict[str, str]:
+        """Where in the config a stage's settings come from."""
+        shared = role.startswith("marginal") and self.stage(role) == self.experiment.marginal
+        key = "marginal" if shared else role
+        return {
+            f"learners.{role}.metric": f"metrics.{role}",
+            f"learners.{role}": key,
+            f"marginals.{role}": f"{key}.model",
+            "training": f"{key}.training",
         }
-        reads = []
-        if module == "marginals" and self.experiment.unpaired_marginals:
-            settings["unpaired_side"], reads = role[-1], [UNPAIRED[role[-1]]]
-        section = role.partition("_")[0]
-        keys = {"training": f"{section}.training", f"learners.{role}": section}
-        keys["unpaired_side"] = "unpaired_marginals"
-        needs = {"data": self.data}
-        return self.add(job, "train", [module], settings, needs, reads=reads, config_keys=keys)
 
-    def baseline(self, role: str, variant: str, seed: int) -> str:
-        if start := self.starts.get(role):
-            settings = {"role": role, "digests": {"start": start.digest}}
-            needs, files = {"data": self.data}, {"start": str(start.folder)}
-            job = f"baseline/{role}-start"
-            return self.add(job, "adopt", [], settings, needs, reads=[], files=files)
-        job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
-        return self.train_alone(job, "models", role, self.stage(role, variant), seed)
+    def prepare(self) -> str:
+        corpus, raw = self.experiment.data, self.raw
+        for role, start in self.starts.items():  # the data is read as they read theirs
+            raw.digests[f"start.{role}"] = start.digest
+            raw.paths[f"start.{role}"] = str(start.folder)
+        settings = steps.Prepare(
+            corpus_class=ImportPath.of(type(corpus)),
+            data=corpus.model_dump(mode="json", exclude={"files"}),
+            digests=raw.digests,
+            formats=raw.formats,
+        )
+        return self.add("prepare/data", settings, {}, files=raw.paths, label=raw.label)
+
+    def marginal(self, role: str) -> str:
+        side, with_unpaired = role[-1], self.experiment.unpaired_marginals
+        settings = steps.Marginal(
+            learners={role: self.learner(role)},
+            training=self.stage(role).training,
+            seed=seed_for(role, 0),
+            with_unpaired=with_unpaired,
+        )
+        reads = [UNPAIRED[side]] * with_unpaired
+        keys = self.config_keys(role) | {"with_unpaired": "unpaired_marginals"}
+        return self.add(
+            f"marginal/{side}", settings, {"data": self.data}, reads=reads, config_keys=keys
+        )
 
     @cached_property
     def marginals(self) -> dict[str, str]:
         """They are trained and scored once, for all seeds and variants."""
-        return {
-            f"marginal_{side}": self.train_alone(
-                f"marginal/{side}", "marginals", f"marginal_{side}", self.experiment.marginal, 0
-            )
-            for side in self.experiment.learned_marginals
-        }
+        return {role: self.marginal(role) for role in self.experiment.marginal_roles}
 
-    def score(self, job: str, settings: dict[str, Any], reads: list[str] | None) -> str:
-        experiment = self.experiment
-        needs = {"data": self.data, **self.marginals}
-        settings["model"] = experiment.marginal.model.model_dump(mode="json")
-        settings["truth"] = experiment.can_run("true_marginals")
-        modules = ["marginals", "truth"] if settings["truth"] else ["marginals"]
-        keys = {"model": "marginal.model", "examples": "dsl.training.examples"}
-        return self.add(job, "score", modules, settings, needs, reads=reads, config_keys=keys)
+    def adopt(self, role: str) -> str:
+        start = self.starts[role]
+        settings = steps.Adopt(role=role, digests={"start": start.digest})
+        files = {"start": str(start.folder)}
+        return self.add(f"adopt/{role}", settings, {"data": self.data}, reads=[], files=files)
 
-    def training_scores(self, examples: int | None) -> str:
-        """Of the first so many training examples."""
-        usual = examples == self.experiment.dsl.training.examples
-        job = "score/marginals" if usual else "score/cold-start"
-        return self.score(job, {"held_out": False, "examples": examples}, ["train"])
+    def baseline(self, role: str, variant: str, seed: int) -> str:
+        if role in self.starts:
+            return self.adopt(role)
+        settings = steps.Train(
+            learners={role: self.learner(role, variant)},
+            training=self.stage(role, variant).training,
+            seed=seed_for(role, seed),
+        )
+        job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
+        return self.add(job, settings, {"data": self.data}, config_keys=self.config_keys(role))
+
+    def score(self, held_out: bool, examples: int | None = None) -> str:
+        """Of the held-out splits, or of the first so many training examples."""
+        corpus, usual = self.experiment.data, examples == self.experiment.dsl.training.examples
+        job = "score/" + ("held-out" if held_out else "marginals" if usual else "cold-start")
+        if f"{self.name}/{job}" in self.specs:
+            return f"{self.name}/{job}"
+        settings = steps.Score(
+            marginals=self.models(self.marginals),
+            metrics={role: self.metrics_of(role)[0] for role in self.marginals if held_out},
+            held_out=held_out,
+            examples=examples,
+            true_log_probs=ImportPath.of(corpus.true_log_probs) if corpus.knows_truth() else None,
+        )
+        needs, keys = {"data": self.data, **self.marginals}, {"examples": "dsl.training.examples"}
+        for role in self.marginals:
+            keys |= self.config_keys(role)
+        return self.add(
+            job, settings, needs, reads=None if held_out else ["train"], config_keys=keys
+        )
 
     @cached_property
     def scores(self) -> str:
-        return self.training_scores(self.experiment.dsl.training.examples)
+        return self.score(held_out=False, examples=self.experiment.dsl.training.examples)
 
-    @cached_property
-    def held_out_scores(self) -> str:
-        return self.score("score/held-out", {"held_out": True, "examples": None}, None)
-
-    @cached_property
-    def lambdas(self) -> list[float]:
-        return [self.experiment.dsl.lambda_xy, self.experiment.dsl.lambda_yx]
-
-    def ladder(self, variant: str) -> str:
-        """The job that finds an automatic sweep."""
+    def sweep(self, variant: str) -> str:
         baselines = {role: self.baseline(role, variant, SWEEP_SEED) for role in ROLES}
-        settings = {"models": self.models(ROLES, variant), "lambdas": self.lambdas}
+        settings = steps.Sweep(models=self.models(ROLES, variant), lambdas=self.experiment.lambdas)
         needs = {"data": self.data, "scores": self.scores, **baselines}
-        job = "score/" + join(variant, "sweep")
-        keys = {"lambdas": LAMBDAS} | {f"models.{role}": f"{role}.model" for role in ROLES}
-        return self.add(
-            job, "sweep", ["models"], settings, needs, reads=["train"], config_keys=keys
-        )
+        keys = LAMBDAS | {f"models.{role}": f"{role}.model" for role in ROLES}
+        job = "sweep/" + join(variant, "auto")
+        return self.add(job, settings, needs, reads=["train"], config_keys=keys)
 
     def section(self, arm: Arm) -> Section:
         section: Section = getattr(self.experiment, str(arm.section))
         return section
 
-    def pair(self, run: Run) -> str:
-        """The job that trains the run's two models together."""
+    def dual(self, run: Run) -> str:
         arm, experiment = ARMS[run.arm], self.experiment
         if twin := self.twin_of(arm):
-            return self.pair(run.beside(twin.name))
-        section = self.section(arm)
-        training = (arm.untrained and experiment.cold_start) or section.training_for(arm.options)
-        settings: dict[str, Any] = {
-            "training": training.model_dump(mode="json"),
-            "learners": {role: self.learner(role, run) for role in ROLES},
-            "seed": seed_for("joint", run.seed),
-        }
-        starts = self.trained(run.beside(arm.start))
-        needs = {"data": self.data} | {
-            role: starts[role] for role in ROLES if role not in arm.untrained
-        }
-        reads = list(UNPAIRED.values()) if section.reads_unpaired else []
-        if arm.in_figures and experiment.dsl.test_curve:
-            settings["watched"], reads = ["valid", "test"], ["test"]
+            return self.dual(run.beside(twin.name))
+        section, starts = self.section(arm), self.trained(run.beside(arm.start))
+        training = (arm.untrained and experiment.cold_start) or section.training_for(arm)
+        needs, learners, keys = {"data": self.data}, {}, dict(LAMBDAS)
+        for role in ROLES:
+            learner, key = self.learner(role, run.variant), section.optimizer_key(role)
+            if role not in arm.untrained:
+                needs[role] = starts[role]
+            if role in needs or not learner.optimizer:  # an untrained model keeps its baseline's
+                learner = self.learner(role, run.variant, optimizer=getattr(section, key))
+                keys[f"learners.{role}.optimizer"] = f"{arm.section}.{key}"
+            learners[role] = learner
+            keys |= self.config_keys(role)
+        keys |= {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
+        keys |= {"watched": "dsl.test_curve", "options": str(arm.section), "marginals": "marginal"}
 
-        step, modules = "train", ["models"]
+        marginals = self.marginals if section.needs_marginals else {}
+        needs |= marginals
         if arm.penalty:
-            step = "dual"
-            settings |= {"lambdas": self.lambdas, "lambda_scale": run.lambda_scale, **arm.options}
-            needs["scores"] = self.training_scores(training.examples)
-            if run.on_ladder:
-                needs["ladder"] = self.ladder(run.variant)
-        elif arm.objective:
-            step, modules = "further", ["models", arm.objective]
-            settings |= {"method": arm.objective, "own": section.objective(arm.options)}
-            if section.needs_marginals:
-                settings["marginal"] = experiment.marginal.model.model_dump(mode="json")
-                needs |= self.marginals
-                modules.append("marginals")
-        control = run.beside((trained_control(arm) or arm).name)
-        return self.add(
-            f"dual/{run.name}",
-            step,
-            modules,
-            settings,
-            needs,
-            reads=reads,
-            comparison=f"{self.name}/dual/{control.name}",
-            config_keys=config_keys(arm, section),
-        )
+            needs["scores"] = self.score(held_out=False, examples=training.examples)
+        if run.automatic:
+            needs["sweep"] = self.sweep(run.variant)
+        for role, model in self.models([*ROLES, *marginals], run.variant).items():
+            if section.edits_tokens and model.reads_text:
+                raise UserError(
+                    f"config: {self.name}: `{arm.section}` works on the data's own tokens, but the"
+                    f" {role} model has another tokeniser. Leave that extra out."
+                )
 
-    def learner(self, role: str, run: Run) -> dict[str, Any]:
-        """An untrained model keeps its baseline's optimiser."""
-        arm, stage = ARMS[run.arm], self.stage(role, run.variant)
-        if role not in arm.untrained:
-            section = self.section(arm)
-            stage = stage.model_copy(
-                update={"optimizer": getattr(section, section.optimizer_key(role))}
-            )
-        return stage.model_dump(mode="json", exclude={"training"})
+        objective, options = section.objective_for(arm)
+        curve = arm.in_figures and experiment.dsl.test_curve
+        settings = steps.Dual(
+            learners=learners,
+            training=training,
+            seed=seed_for("joint", run.seed),
+            watched=("valid", "test") if curve else (),
+            objective=f"dualsl.training.objectives.{objective}:build",
+            options=options,
+            marginals=self.models(marginals),
+            lambdas=experiment.lambdas if arm.penalty else None,
+            lambda_scale=run.lambda_scale,
+        )
+        reads = ["test"] * curve + list(UNPAIRED.values()) * section.reads_unpaired
+        comparison = f"{self.name}/dual/{run.beside((trained_control(arm) or arm).name).name}"
+        job = f"dual/{run.name}"
+        return self.add(job, settings, needs, reads=reads, comparison=comparison, config_keys=keys)
 
     def twin_of(self, arm: Arm) -> Arm | None:
         """An arm that this one is the control of, if the two differ only at inference."""
         section = self.section(arm)
 
-        def how_trained(own: Arm) -> tuple:
-            objective = own.objective and section.objective(own.options)
-            return own.penalty, objective, section.training_for(own.options)
+        def how_trained(candidate: Arm) -> tuple:
+            return section.objective_for(candidate), section.training_for(candidate)
 
         controlled = (other for other in ARMS.values() if trained_control(other) == arm)
         return next((other for other in controlled if how_trained(other) == how_trained(arm)), None)
 
-    def trained(self, run: Run) -> dict[str, str]:
+    def _trained(self, run: Run) -> dict[str, str]:
         """The job that trains each of the run's models."""
         if ARMS[run.arm].section:
-            jobs = dict.fromkeys(ROLES, self.pair(run))
+            jobs = dict.fromkeys(ROLES, self.dual(run))
         else:
             jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
         if self.experiment.judge:
             jobs["judge"] = self.baseline("judge", "", seed=0)
         return jobs
 
-    def evaluation(self, run: Run) -> str:
-        together = self.options.evaluate_together
+    def evaluate(self, run: Run) -> str:
+        experiment, together = self.experiment, self.options.evaluate_together
         job = "evaluate/" + ("all" if together else run.name)
         if f"{self.name}/{job}" in self.specs:
             return f"{self.name}/{job}"
-        needs = {"data": self.data, "scores": self.scores, "held_out_scores": self.held_out_scores}
-        runs = {}
-        for each in self.runs if together else [run]:
-            trained = self.trained(each) | self.marginals
-            needs |= {f"{each.name}/{role}": name for role, name in trained.items()}
-            arm = ARMS[each.arm]
-            runs[each.name] = {
-                "recipe": arm.recipe,
-                "seed": each.seed,
-                "models": self.models(trained, each.variant),
-                "inference": self.section(arm).inference() if arm.section else {},
-            }
-        settings = {"runs": runs, "evaluation": self.experiment.evaluation.model_dump(mode="json")}
-        modules = ["models", "marginals", "evaluate", "inference"]
-        return self.add(job, "evaluate", modules, settings | {"lambdas": self.lambdas}, needs)
-
-    def models(self, roles: Iterable[str], variant: str) -> dict[str, dict]:
-        return {role: self.stage(role, variant).model.model_dump(mode="json") for role in roles}
-
-    def summary(self) -> dict[str, Any]:
-        """What the reports need to know, and which job holds each result."""
-        experiment = self.experiment
-        runs = [
-            asdict(run)
-            | {"name": run.name, "trained": self.trained(run), "evaluation": self.evaluation(run)}
-            | {"models": self.models([*ROLES, *self.marginals], run.variant)}
-            | {"ladder": self.ladder(run.variant) if run.on_ladder else None}
-            for run in self.runs
-        ]
-        return {
-            "name": self.name,
-            "task": experiment.task,
-            "headline": experiment.headline,
+        needs = {
             "data": self.data,
-            "label": self.label,
-            "scores": self.held_out_scores,
-            "marginals": self.marginals,
-            "starts": {role: start.folder.name for role, start in self.starts.items()},
-            "runs": runs,
-            "lambda_xy": experiment.dsl.lambda_xy,
-            "lambda_yx": experiment.dsl.lambda_yx,
-            "evaluation": experiment.evaluation.model_dump(mode="json"),
-            "epochs": {role: getattr(experiment, role).training.epochs for role in ROLES}
-            | {"cold_start": experiment.cold_start and experiment.cold_start.epochs},
+            "scores": self.scores,
+            "held_out_scores": self.score(held_out=True),
         }
+        runs = {}
+        for member in self.runs if together else [run]:
+            arm, trained = ARMS[member.arm], self.trained(member) | self.marginals
+            needs |= {f"{member.name}/{role}": name for role, name in trained.items()}
+            runs[member.name] = steps.EvaluatedRun(
+                models=self.models(trained, member.variant),
+                decoder=arm.decoder,
+                reranked_beam=self.section(arm).reranked_beam() if arm.section else None,
+                seed=member.seed,
+            )
+        settings = steps.Evaluate(
+            runs=runs,
+            metrics={role: self.metrics_of(role) for role in ROLES},
+            evaluation=experiment.evaluation.model_dump(mode="json"),
+            lambdas=experiment.lambdas,
+            reranker=experiment.reranker,
+            encode=ImportPath.of(experiment.data.encode) if experiment.judge else None,
+        )
+        return self.add(job, settings, needs)
+
+    def summary(self) -> steps.CollectedExperiment:
+        """Adds every job, and says for `collect` which of them holds each result."""
+        experiment, runs = self.experiment, []
+        for run in self.runs:
+            trained, evaluation = self.trained(run), self.evaluate(run)
+            models = self.models([*ROLES, *self.marginals], run.variant)
+            runs.append(
+                steps.CollectedRun(
+                    **{
+                        key: getattr(run, key)
+                        for key in ("name", "variant", "arm", "lambda_scale", "seed")
+                    },
+                    models={role: to_settings(model) for role, model in models.items()},
+                    trained=trained,
+                    evaluation=evaluation,
+                    sweep=self.sweep(run.variant) if run.automatic else None,
+                )
+            )
+        metrics = {
+            role: self.metrics_of(role)[: len(set(experiment.metrics.get(role, ()))) or 1]
+            for role in ROLES
+        }
+        trainings = {role: getattr(experiment, role).training for role in ROLES}
+        trainings["cold_start"] = experiment.cold_start
+        return steps.CollectedExperiment(
+            name=self.name,
+            task=experiment.task,
+            paper_section=experiment.paper_section,
+            metrics=metrics,
+            titles={path: str(path.load()) for role in ROLES for path in self.metrics_of(role)},
+            label=self.raw.label,
+            starts={role: start.folder.name for role, start in self.starts.items()},
+            lambda_xy=experiment.dsl.lambda_xy,
+            lambda_yx=experiment.dsl.lambda_yx,
+            evaluation=experiment.evaluation.model_dump(mode="json"),
+            epochs={
+                name: training.epochs if training else None for name, training in trainings.items()
+            },
+            runs=runs,
+            data=self.data,
+            scores=self.score(held_out=True),
+            marginals=self.marginals,
+        )

@@ -1,22 +1,20 @@
 """Digests of the code that computes a job's result, and of no other.
 
-From the job's modules, each name is followed to its definition, and so on. Only the functions,
-classes and constants that this reaches count, wherever they stand, and of a `Registry` only the
-entries that the job's settings or that code name. A user's own module counts whole, since it may
-reach its parts in ways that cannot be followed.
+From the job's step, and the code that its settings name, each name is followed to its definition,
+and so on. Only the functions, classes and constants that this reaches count, wherever they stand.
+A user's own module counts whole, since it may reach its parts in ways that cannot be followed.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from dualsl.digests import digest_json, digest_path
 from dualsl.errors import UserError
+from dualsl.import_paths import PACKAGE, source_of
 from dualsl.workflow.syntax import Definition, Module, parse_module
 
-PACKAGE = Path(__file__).parents[1]
 # These only word messages, so editing them must not retrain anything.
 WORDING = {
     PACKAGE / name
@@ -25,7 +23,7 @@ WORDING = {
 # Libraries open these in C, where `tracing.py` cannot see it.
 OPENED_IN_C = (".safetensors", ".parquet", ".arrow", ".feather", ".h5", ".hdf5", ".onnx", ".model")
 
-Place = tuple[Path, str]  # a definition's module and name; `NAME:KEY` in a registry
+Place = tuple[Path, str]  # a definition's module and name
 
 
 class Code:
@@ -35,40 +33,35 @@ class Code:
         self.module = cache(self._module)
         self.find = cache(source_of)
         self.follow = cache(self._follow)
-        self.by_module = cache(self._by_module)
+        self.digests = cache(self._digests)
         self.files_beside = cache(lambda folder: {file.name for file in folder.iterdir()})
 
-    def fingerprint(self, modules: Iterable[str], settings: Any = None) -> str:
-        """Without `settings`, registries count whole."""
-        digests = self.digests(modules, settings).values()
-        return digest_json(sorted(digest for own in digests for digest in own))
+    def fingerprint(self, modules: Iterable[str]) -> str:
+        """Each is a module, or `module:name` for one of its definitions."""
+        by_module = self.digests(tuple(modules)).values()
+        return digest_json(sorted(digest for digests in by_module for digest in digests))
 
-    def digests(self, modules: Iterable[str], settings: Any) -> dict[Path, list[str]]:
-        paths = tuple(path for module in modules if (path := self.find(module)))
-        return self.by_module(paths, None if settings is None else frozenset(strings_in(settings)))
+    def _digests(self, modules: tuple[str, ...]) -> dict[Path, list[str]]:
+        roots: list[Place] = []
+        for module, _, name in (entry.partition(":") for entry in modules):
+            if path := self.find(module):
+                alone = name and name in self.module(path).definitions and not is_users(path)
+                roots += [(path, name)] if alone else self.whole(path)
+        return self.digests_from(roots)
 
-    def _by_module(self, roots: tuple[Path, ...], named: frozenset | None) -> dict[Path, list[str]]:
+    def digests_from(self, roots: Iterable[Place]) -> dict[Path, list[str]]:
+        """Of all definitions that they reach, by module."""
+        reached, new = set[Place](), set(roots)
+        while new:
+            reached |= new
+            new = {
+                used for place in new for used in (*self.follow(place)[1], (place[0], ""))
+            } - reached
         digests: dict[Path, list[str]] = defaultdict(list)
-        for place in self.reached(roots, named):
+        for place in reached:
             if not self.definition(place).is_empty():  # or moving a function would count
                 digests[place[0]].append(self.follow(place)[0])
         return digests
-
-    def reached(self, roots: tuple[Path, ...], named: frozenset | None) -> set[Place]:
-        reached, strings = set[Place](), set(named or ())
-        entries: dict[Place, str] = {}  # of the registries that were reached, with their keys
-        new = {place for root in roots for place in self.whole(root)}
-        while new:
-            reached |= new
-            found = set()
-            for path, name in new:
-                found |= {*self.follow((path, name))[1], (path, "")}
-                definition = self.definition((path, name))
-                strings |= definition.strings
-                entries |= {(path, f"{name}:{key}"): key for key in definition.entries}
-            found |= {entry for entry, key in entries.items() if named is None or key in strings}
-            new = found - reached
-        return reached
 
     def _module(self, path: Path) -> Module:
         try:
@@ -77,9 +70,7 @@ class Code:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
 
     def definition(self, place: Place) -> Definition:
-        name, is_entry, key = place[1].partition(":")
-        definition = self.module(place[0]).definitions[name]
-        return definition.entries[key] if is_entry else definition
+        return self.module(place[0]).definitions[place[1]]
 
     def _follow(self, place: Place) -> tuple[str, list[Place]]:
         """A definition's digest, which covers what its names stand for, and where those are."""
@@ -101,7 +92,9 @@ class Code:
     def named_files(self, place: Place) -> Iterator[tuple[str, Path]]:
         """Such as a template beside the module."""
         path, users = place[0], is_users(place[0])
-        if users and place[1] in ("", "Settings"):  # which name the data, an input of its own
+        if users and (
+            not place[1] or self.definition(place).lists_sources()
+        ):  # inputs of their own
             return
         for name in self.definition(place).strings:
             wanted = name.endswith(OPENED_IN_C) if users else not name.endswith(".py")
@@ -110,10 +103,7 @@ class Code:
                 yield name, file
 
     def whole(self, path: Path) -> list[Place]:
-        module = self.module(path)
-        exported = (target for name in module.exported for target in self.resolve(path, name))
-        places = [target for target in exported if not isinstance(target, str)]
-        return [(path, name) for name in module.definitions] + places
+        return [(path, name) for name in self.module(path).definitions]
 
     def resolve(self, path: Path, name: str) -> Iterator[Place | str]:
         """The definitions that a dotted name may stand for, or its full name in another package."""
@@ -146,23 +136,3 @@ class Code:
 
 def is_users(path: Path) -> bool:
     return not path.is_relative_to(PACKAGE)
-
-
-def source_of(module: str, home: Path | None = None) -> Path | None:
-    """This package's, or the user's own in the working folder."""
-    if home is None:
-        home = PACKAGE.parent if module.partition(".")[0] == "dualsl" else Path.cwd()
-    path = home / module.replace(".", "/")
-    for file in (path / "__init__.py", path.with_name(f"{path.name}.py")):
-        # By listing, since some file systems would match `Model` to model.py.
-        if file.exists() and file in file.parent.iterdir():
-            return file
-    return None
-
-
-def strings_in(settings: Any) -> Iterator[str]:
-    if isinstance(settings, str):
-        yield settings
-    elif isinstance(settings, dict | list | tuple):
-        for value in settings.values() if isinstance(settings, dict) else settings:
-            yield from strings_in(value)

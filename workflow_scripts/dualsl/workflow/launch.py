@@ -18,6 +18,7 @@ MODULE = "dualsl.steps"
 PRELOADED = [
     "dualsl.workflow.quiet_interrupts",
     "torch",
+    "torch._dynamo",  # which torch's optimisers import
     "safetensors.torch",
     "pydantic.main",
     "sacrebleu",

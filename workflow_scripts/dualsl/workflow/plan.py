@@ -7,12 +7,13 @@ from typing import Any
 
 from dualsl.digests import digest_json
 from dualsl.files import FORMAT, read_json, write_json
-from dualsl.tasks.lookup import module_name
+from dualsl.strict import Strict
 from dualsl.workflow.config import Config
 from dualsl.workflow.experiment_jobs import ExperimentJobs
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.sources import locate
-from dualsl.workflow.spec import REPORTS, Spec
+from dualsl.workflow.spec import Spec, make_spec
+from dualsl.workflow.step_settings import Collect
 
 
 @dataclass
@@ -44,11 +45,6 @@ class Plan:
             path.write_bytes(text)
         return path
 
-    def needs(self, job: str) -> list[str]:
-        spec = self.specs[job]
-        folders = {str(spec.input(need)) for need in spec.needs if need not in REPORTS}
-        return sorted(folders) + self.downloads_of(job)
-
     def downloads_of(self, job: str) -> list[str]:
         files = list(map(Path, self.specs[job].files.values()))
         return [path for path in self.downloads if any(file.is_relative_to(path) for file in files)]
@@ -71,7 +67,7 @@ def make_plan(config: Config) -> Plan:
     plan = Plan(f"results/{options.preset}", options.model_dump(mode="json"), {}, {})
     summaries, code = [], Code()
     for name, experiment in config.experiments.items():
-        raw = locate(name, experiment, options.data)
+        raw = locate(name, experiment.data, options.data)
         jobs = ExperimentJobs(name, experiment, options, raw, plan.results, code)
         summaries.append(jobs.summary())
         plan.specs |= jobs.specs
@@ -82,17 +78,14 @@ def make_plan(config: Config) -> Plan:
                 "optional" if source.optional else "required",
             ]
 
-    everything = {name: name for name in plan.specs}
-    tasks = sorted({experiment.task for experiment in config.experiments.values()})
-    for step, module in REPORTS.items():
-        modules = [module_name(task, module) for task in tasks if module]
-        modules.insert(0, f"dualsl.steps.{step}")
-        spec = Spec(step, plan.results, step, modules, code.fingerprint(modules), {})
-        if step == "collect":
-            spec.settings = {"preset": options.preset, "experiments": summaries}
-            spec.needs = everything
-        else:
-            earlier = ["collect", "tables", "figures"] if step == "report" else ["collect"]
-            spec.needs = {name: name for name in earlier}
-        plan.specs[step] = spec
+    collect = Collect(preset=options.preset, experiments=summaries)
+    earlier = {
+        "collect": list(plan.specs),
+        "tables": ["collect"],
+        "figures": ["collect"],
+        "report": ["collect", "tables", "figures"],
+    }
+    for step, names in earlier.items():
+        settings, needs = collect if step == "collect" else Strict(), {name: name for name in names}
+        plan.specs[step] = make_spec(step, plan.results, step, settings, code, needs=needs)
     return plan

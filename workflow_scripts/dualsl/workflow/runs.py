@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from dualsl.arms import ARMS
-from dualsl.workflow.sweep import RUNGS
+from dualsl.arms import ARMS, join
+from dualsl.workflow.sweep import AUTOMATIC_SCALES
 
 
 @dataclass(frozen=True)
@@ -14,11 +14,11 @@ class Run:
     arm: str
     lambda_scale: float
     seed: int
-    on_ladder: bool = False  # `lambda_scale` is a rung of an automatic sweep
+    automatic: bool = False  # `lambda_scale` is a place in an automatic sweep, from 1
 
     @property
     def name(self) -> str:
-        scale = f"{'rung' if self.on_ladder else 'x'}{self.lambda_scale:.12g}"
+        scale = f"{'auto' if self.automatic else 'x'}{self.lambda_scale:.12g}"
         return join(self.variant, self.arm, scale if self.lambda_scale else "", f"seed{self.seed}")
 
     def beside(self, arm: str) -> "Run":
@@ -26,15 +26,11 @@ class Run:
         return Run(self.variant, arm, 0.0, self.seed)
 
 
-def join(*parts: str) -> str:
-    return "-".join(filter(None, parts))
-
-
 def list_runs(
     variants: list[str], seeds: list[int], sweep: list[float] | None, extras: list[str]
 ) -> Iterator[Run]:
     """A `sweep` of None is automatic."""
-    swept = sorted(set(sweep or map(float, range(1, RUNGS + 1))) - {0})
+    swept = sorted(set(sweep or map(float, range(1, AUTOMATIC_SCALES + 1))) - {0})
     scales = {None: [0.0], "base λ": [1.0], "each λ": swept}
     arms = [arm for arm in ARMS.values() if arm.extra in (None, *extras)]
     for variant, seed, arm in product(variants, sorted(set(seeds)), arms):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
+from dualsl.data.corpus import Corpus, Source
 from dualsl.data.readers.opening import container, ending
 from dualsl.digests import digest_path
 from dualsl.errors import UserError
-from dualsl.workflow.experiment import Experiment, Source
 
 GENERATED = "generated data"  # the label by which the report knows to say so
 DOWNLOADS = Path("downloads")
@@ -23,13 +23,13 @@ class RawData:
     downloads: dict[str, Source] = field(default_factory=dict)  # by where each will be saved
 
 
-def locate(name: str, experiment: Experiment, local: Path | None) -> RawData:
-    if experiment.data.corpus == "generated":
+def locate(name: str, corpus: Corpus, local: Path | None) -> RawData:
+    if corpus.corpus == "generated":
         return RawData(GENERATED)
     local = local.expanduser() if local else None
-    raw, altered = RawData(experiment.label(local)), False
+    raw, altered = RawData(corpus.label(local)), False
     digest_once = cache(digest_path)
-    for key, source in experiment.sources(local).items():
+    for key, source in corpus.sources(local).items():
         path = local / source.path if local and source.url else source.path.expanduser()
         if source.url and not (local and path.exists()):
             path = DOWNLOADS / source.path

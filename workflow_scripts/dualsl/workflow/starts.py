@@ -6,8 +6,9 @@ from pathlib import Path
 from dualsl.digests import digest_path
 from dualsl.errors import UserError
 from dualsl.files import read_model_description
-from dualsl.workflow.config import check
-from dualsl.workflow.experiment import Experiment, Stage
+from dualsl.tasks.experiment import Experiment
+from dualsl.tasks.lookup import stored_architecture
+from dualsl.tasks.stages import Stage
 
 
 @dataclass
@@ -31,6 +32,7 @@ def read_starts(name: str, experiment: Experiment, results: str) -> dict[str, St
         if role == "primal" and experiment.variants:
             raise UserError(f"{key}: one model cannot stand for several `variants`. Remove them.")
         stage: Stage = getattr(experiment, role)
-        model = check(type(stage.model), about["models"][role], str(folder))
+        trusted = [type(stage.model).__module__]
+        model = stored_architecture(type(experiment), role, about["models"][role], trusted, folder)
         starts[role] = Start(folder, digest_path(folder), stage.model_copy(update={"model": model}))
     return starts

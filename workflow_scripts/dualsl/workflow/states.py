@@ -130,7 +130,7 @@ class Survey:
 def will_differ(job: JobState) -> bool:
     """From its earlier result. Data that is prepared again may not, nor a result that is mended."""
     mended = all(reason.endswith(("damaged", "missing")) for reason in job.reasons)
-    return job.certain and not mended and (job.spec.trains or job.spec.step == "score")
+    return job.certain and not mended and (job.spec.trains or job.spec.step in ("score", "sweep"))
 
 
 def short_name(spec: Spec) -> str:

@@ -27,14 +27,23 @@ from dualsl.digests import digest_file, digest_json
 from dualsl.errors import UserError
 from dualsl.files import names_under, read_json, write_json, write_lines
 from dualsl.workflow import copies
-from dualsl.workflow.causes import Causes, causes_of, key_of, recipe_of
+from dualsl.workflow.causes import Causes, causes_of, key_of, procedure_of
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.spec import RECORD, Record, Spec
 from dualsl.workflow.tracing import changed_files
 
 log = logging.getLogger(__name__)
 
-LIBRARIES = ("dualsl", "torch", "numpy", "sacrebleu", "sacremoses", "sentencepiece", "rjieba")
+LIBRARIES = (
+    "dualsl",
+    "torch",
+    "torchvision",
+    "numpy",
+    "sacrebleu",
+    "sacremoses",
+    "sentencepiece",
+    "rjieba",
+)
 KEY_LENGTH = 20
 
 
@@ -102,7 +111,7 @@ class Store:
             copies.assemble(record, files, result.with_name("mending"), result)
             for name, digest in record["files"].items():
                 copies.share(result / name, digest, self.pool)
-            write_lines(result.with_name("job.txt"), [record["job"], record["recipe"]])
+            write_lines(result.with_name("job.txt"), [record["job"], record["procedure"]])
 
 
 class Entry:
@@ -141,7 +150,7 @@ class Entry:
         check_files(self.spec)
         shutil.rmtree(self.draft, ignore_errors=True)
         self.draft.mkdir()
-        write_lines(self.folder / "job.txt", [self.spec.name, recipe_of(self.spec)])
+        write_lines(self.folder / "job.txt", [self.spec.name, procedure_of(self.spec)])
         try:  # what the checkpoints' run had read
             self.read = read_json(self.folder / "read.json")["read"]
         except (OSError, ValueError):
@@ -165,7 +174,11 @@ class Entry:
             **self.causes,
             **circumstances,
         }
-        record |= {"hardware": self.hardware, "recipe": recipe_of(self.spec), "read": self.read}
+        record |= {
+            "hardware": self.hardware,
+            "procedure": procedure_of(self.spec),
+            "read": self.read,
+        }
         record |= {"files": files, "versions": versions(), **self.summary(files)}
         record["precision_asked"] = self.spec.precision
         record["checksum"] = copies.checksum_of(record)

@@ -15,10 +15,9 @@ LOGGING = ("debug", "info", "warn", "warning", "error", "exception", "say_once")
 
 @dataclass
 class Definition:
-    """Some top-level statements, or one entry of a registry."""
+    """The top-level statements that define one name, or a static method."""
 
     nodes: list[ast.AST] = field(default_factory=list)
-    entries: dict[str, "Definition"] = field(default_factory=dict)  # of a registry
     names: set[str] = field(default_factory=set)  # that it uses, such as `prepared.draws`
     strings: set[str] = field(default_factory=set)
     cautious: bool = False  # a message counts if it makes calls, as `print(model.load(...))` does
@@ -30,6 +29,11 @@ class Definition:
 
     def is_empty(self) -> bool:
         return all(map(self.leaves_out, self.nodes))
+
+    def lists_sources(self) -> bool:
+        """Whether it is a corpus that names its raw files."""
+        members = (member for node in self.nodes for member in statements_of(node))
+        return any(getattr(member, "name", None) == "sources" for member in members)
 
     def leaves_out(self, node: Any) -> bool:
         if not is_inert(node):
@@ -54,6 +58,8 @@ class Definition:
             fields = {
                 "values": [part for part in node.values if getattr(part, "value", None) != ""]
             }
+        elif isinstance(node, ast.Call) and dotted(node.func) == "Metric":
+            fields["keywords"] = [keyword for keyword in node.keywords if keyword.arg != "title"]
         elif isinstance(node, (*FUNCTIONS, ast.arg, ast.Assert)):
             fields = {
                 n: own for n, own in fields.items() if n not in ("returns", "annotation", "msg")
@@ -81,31 +87,29 @@ def is_inert(node: Any) -> bool:
 class Module:
     definitions: dict[str, Definition]  # by name. "" holds the statements that define no name
     imports: dict[str, set[str]]  # each name → what it stands for; relative ones start with dots
-    exported: list[str]  # in `__all__`
 
 
 @cache
 def parse_module(source: bytes, path: str, whole: bool) -> Module:
     """With `whole`, the nameless definition is all of the module, in its order."""
     tree = ast.parse(source, path)
-    module = Module(defaultdict(Definition, {"": Definition()}), defaultdict(set), [])
+    module = Module(defaultdict(Definition, {"": Definition()}), defaultdict(set))
     body: list[ast.AST] = [node for node in tree.body if not runs_only_as_script(node)]
     for node in body:
-        target = getattr(node, "target", None) or getattr(node, "targets", [None])[0]
         if isinstance(node, (*FUNCTIONS, ast.ClassDef)):
             module.definitions[node.name].nodes.append(node)
+            for member in node.body if not whole else ():  # one that needs nothing of its class
+                if isinstance(member, FUNCTIONS) and "staticmethod" in map(
+                    dotted, member.decorator_list
+                ):
+                    module.definitions[f"{node.name}.{member.name}"].nodes.append(member)
         elif not isinstance(node, ast.Assign | ast.AnnAssign):
             module.definitions[""].nodes.append(node)
-        elif isinstance(target, ast.Name) and is_registry(node):
-            module.definitions[target.id].entries = entries_of(node.value)
         else:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             names = [own for each in targets for own in ast.walk(each) if isinstance(own, ast.Name)]
             for name in names:  # a name that is only read, as in `a.b = 1`, is changed in place
                 module.definitions[name.id * isinstance(name.ctx, ast.Store)].nodes.append(node)
-            if dotted(targets[0]) == "__all__" and node.value:
-                constants = (own for own in ast.walk(node.value) if isinstance(own, ast.Constant))
-                module.exported = [str(constant.value) for constant in constants]
     if whole:
         module.definitions[""] = Definition(body, cautious=True)
     for statement in statements_of(tree):
@@ -131,14 +135,3 @@ def statements_of(node: ast.AST) -> list[ast.AST]:
         getattr(node, name, []) for name in ("body", "orelse", "finalbody", "handlers", "cases")
     )
     return [own for block in blocks for child in block for own in (child, *statements_of(child))]
-
-
-def is_registry(node: ast.AST) -> bool:
-    annotation = getattr(node, "annotation", None)
-    return isinstance(annotation, ast.Subscript) and dotted(annotation.value) == "Registry"
-
-
-def entries_of(literal: Any) -> dict[str, Definition]:
-    keys = getattr(literal, "keys", None) or literal.elts
-    values = getattr(literal, "values", keys)
-    return {key.value: Definition([key, value]) for key, value in zip(keys, values, strict=True)}

@@ -45,7 +45,9 @@ def work_of(spec: Spec) -> dict[str, float]:
         return {}
     examples = training["epochs"] * min(counts["train"], training["examples"] or counts["train"])
     examples = min(examples, (training["max_steps"] or examples) * training["batch_size"])
-    return dict.fromkeys(settings["learners"], examples * settings.get("own", {}).get("samples", 1))
+    return dict.fromkeys(
+        settings["learners"], examples * settings.get("options", {}).get("samples", 1)
+    )
 
 
 def seconds_left(jobs: list[JobState]) -> float | None:
@@ -62,8 +64,7 @@ def seconds_left(jobs: list[JobState]) -> float | None:
         role: seconds / examples
         for job in jobs[1:]
         if (seconds := pace_of(job).seconds) is not None
-        and job.spec.step == "train"
-        and len(work[job.spec.name]) == 1
+        and job.spec.step in ("marginal", "baseline")
         for role, examples in work[job.spec.name].items()
     }
     if not paces:

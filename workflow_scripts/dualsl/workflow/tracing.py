@@ -11,7 +11,8 @@ from pathlib import Path
 
 from dualsl.digests import digest_json, digest_path
 from dualsl.errors import UserError
-from dualsl.workflow.fingerprint import PACKAGE, Code
+from dualsl.import_paths import PACKAGE
+from dualsl.workflow.fingerprint import Code
 
 SYSTEM = ("/proc", "/sys", "/dev", "/etc", "/usr", "/lib", "/lib64", "/run", "/System")
 EVENTS = {"open", "os.scandir", "os.listdir"}
@@ -30,7 +31,9 @@ def digest_read(path: str, code: Code) -> str | None:
             return None
         if file.suffix == ".py":
             with suppress(UserError):
-                return digest_json(sorted(map(sorted, code.by_module((file,), None).values())))
+                return digest_json(
+                    sorted(map(sorted, code.digests_from(code.whole(file)).values()))
+                )
         return digest_path(file)
     except OSError:
         return None

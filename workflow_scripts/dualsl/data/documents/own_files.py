@@ -21,7 +21,9 @@ MISSING = re.compile(r"(?i)nan?|n/a|<na>|null|none|#(n/a|name\?|(div/0|value|ref
 TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 
 
-def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows], dict[str, Any]]:
+def read_splits(
+    files: dict[str, Path], columns: list[str] | None
+) -> tuple[dict[str, Rows], dict[str, Any]]:
     """The splits that are given, without unlabelled rows, and the facts of reading them."""
     paths = {name: files[name] for name in SPLITS if name in files}
     listings = list_splits({name: path for name, path in paths.items() if path.is_dir()}, [".txt"])
@@ -31,13 +33,13 @@ def read_splits(settings: dict, files: dict[str, Path]) -> tuple[dict[str, Rows]
     }
     facts: dict[str, Any] = {"passed_over": sum(own.passed_over for own in listings.values())}
     tables = {
-        name: select_columns(path, Columns(settings["columns"]))
+        name: select_columns(path, Columns(columns))
         for name, path in paths.items()
         if not path.is_dir()
     }
     for name, table in tables.items():
         rows = list(text_rows(paths[name], table, MAX_DOCUMENT_BYTES))
-        if Columns(settings["columns"]).positions:
+        if Columns(columns).positions:
             refuse_header(paths[name], rows, table.names)
         class_names = class_names_for(table, tables.get("train"), given.get("train", []))
         given[name] = named(paths[name], without_gaps(rows), class_names)

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
+from dualsl.data.readers.lines import one_line
+from dualsl.data.sides import Side
 from dualsl.data.text import format1
 from dualsl.data.text.casing import fold
 from dualsl.data.text.markup import strip_markup
@@ -39,6 +41,10 @@ def tokeniser_for(facts: dict) -> Callable[[str], list[str]]:
     if format1.is_format1(facts):
         return lambda review: shorten(format1.review_words(review), facts["max_length"])
     return partial(tokenise, limit=facts["max_length"], turkic=facts["turkic"])
+
+
+def encode_document(side: Side, text: str) -> list[int]:
+    return side.vocabulary.encode(tokeniser_for(side.facts)(one_line(text)))
 
 
 def shorten(words: list[str], limit: int | None) -> list[str]:

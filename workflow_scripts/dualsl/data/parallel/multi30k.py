@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from dualsl.workflow.experiment import Source
+from dualsl.data.corpus import Source
 
 URL = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 LANGUAGES = ("en", "de", "fr")

@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from functools import partial
 from itertools import chain, count, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -27,22 +28,28 @@ class Numbered(NamedTuple):
     numbers: np.ndarray
     lengths: np.ndarray
     digests: np.ndarray
+    text: bytes  # raw, a sentence a line
 
 
 class Draft:
     """One side's sentences. Every token has a number, in the order of first appearance."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.text_path = path, path.with_suffix(".txt")
         self.numbers: dict[str, int] = defaultdict(count().__next__)
         self.chunk_lengths: list[np.ndarray] = [np.zeros(0, np.int32)]
         self.chunk_digests: list[np.ndarray] = [np.zeros(0, np.uint64)]
+        self.chunk_sizes: list[np.ndarray] = [np.zeros(1, np.int64)]  # of the raw lines
         path.touch()
 
     def add(self, chunk: Numbered) -> None:
         own = np.fromiter(map(self.numbers.__getitem__, chunk.tokens), np.int32)
         with self.path.open("ab") as file:
             file.write(own[chunk.numbers].tobytes())
+        with self.text_path.open("ab") as file:
+            file.write(chunk.text)
+        line_ends = np.flatnonzero(np.frombuffer(chunk.text, np.uint8) == ord("\n"))
+        self.chunk_sizes.append(np.diff(line_ends, prepend=-1))
         self.chunk_lengths.append(chunk.lengths)
         self.chunk_digests.append(chunk.digests)
 
@@ -51,7 +58,8 @@ class Draft:
         self.lengths = np.concatenate(self.chunk_lengths)
         self.digests = np.concatenate(self.chunk_digests)
         self.starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
-        self.chunk_lengths, self.chunk_digests = [], []
+        self.text_offsets = np.concatenate(self.chunk_sizes).cumsum()
+        self.chunk_lengths, self.chunk_digests, self.chunk_sizes = [], [], []
         self.values = np.memmap(self.path, np.int32, "r") if self.tokens else np.zeros(0, np.int32)
 
     def gather(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -60,6 +68,14 @@ class Draft:
         owners = np.repeat(np.arange(len(rows)), lengths)
         places = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
         return np.asarray(self.values[self.starts[rows][owners] + places]), owners, places
+
+    def write_text(self, path: Path, rows: np.ndarray) -> None:
+        with self.text_path.open("rb") as source, path.open("wb") as file:
+            for block in blocks(rows):
+                starts = self.text_offsets[block]
+                sizes = self.text_offsets[block + 1] - starts
+                read = partial(os.pread, source.fileno())
+                file.write(b"".join(map(read, sizes.tolist(), starts.tolist())))
 
     def counts(self, rows: np.ndarray) -> np.ndarray:
         totals = np.zeros(len(self.tokens), np.int64)
@@ -85,23 +101,24 @@ class Numberer:
             own: dict[str, int] = defaultdict(count().__next__)
             numbers = np.fromiter(map(own.__getitem__, chain.from_iterable(sentences)), np.int32)
             lengths = np.fromiter(map(len, sentences), np.int32)
-            sides.append(Numbered(list(own), numbers, lengths, digest_texts(lines)))
+            text = "\n".join([*(line.replace("\n", " ") for line in lines), ""]).encode()
+            sides.append(Numbered(list(own), numbers, lengths, digest_texts(lines), text))
         return sides
 
 
 def number(
-    rows: Iterable[tuple[str, ...]], recipe: tuple, workers: int
+    rows: Iterable[tuple[str, ...]], arguments: tuple, workers: int
 ) -> Iterator[list[Numbered]]:
-    """Chunk after chunk, whatever the number of workers. `recipe` makes a `Numberer`."""
+    """Chunk after chunk, whatever the number of workers. `arguments` make a `Numberer`."""
     rows = iter(rows)
     chunks = iter(lambda: list(islice(rows, CHUNK)), [])
     first = list(islice(chunks, CHUNKS_WORTH_A_POOL))
     if workers == 1 or len(first) < CHUNKS_WORTH_A_POOL:
-        yield from map(Numberer(*recipe), chain(first, chunks))
+        yield from map(Numberer(*arguments), chain(first, chunks))
         return
     pending: deque[Future] = deque()
     context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(workers, context, start_worker, recipe) as pool:
+    with ProcessPoolExecutor(workers, context, start_worker, arguments) as pool:
         for chunk in chain(first, chunks):
             pending.append(pool.submit(work, chunk))
             if len(pending) > 2 * workers:
@@ -112,9 +129,9 @@ def number(
 _numberer: Numberer  # a worker's own
 
 
-def start_worker(*recipe: object) -> None:
+def start_worker(*arguments: object) -> None:
     global _numberer
-    _numberer = Numberer(*recipe)  # type: ignore[arg-type]
+    _numberer = Numberer(*arguments)  # type: ignore[arg-type]
 
     def end_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]

@@ -12,6 +12,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from dualsl.data import groups, prepared
+from dualsl.data.parallel.corpus import ParallelText
 from dualsl.data.parallel.generated import LanguagePair
 from dualsl.data.readers import sgml
 from dualsl.data.readers.column_choice import Columns, are_numbers
@@ -25,7 +26,7 @@ MAX_REFERENCES = 9
 OPTIONAL = ("selection", "unpaired")  # of WMT's downloads
 
 Pair = tuple[str, str]
-Column = tuple[Path, Iterable[str]]
+NamedLines = tuple[Path, Iterable[str]]
 Row = tuple[list[str], list[str]]  # each side's references; the first two are the pair
 
 
@@ -36,23 +37,21 @@ def sample_pairs(pairs: Iterable[Pair], count: int) -> list[Pair]:
     )
 
 
-class Corpus:
+class PairReader:
     """`files` is keyed `SPLIT.PART.SIDE.REFERENCE`. Parts are joined; side `xy` is a table."""
 
-    def __init__(self, settings: dict, files: dict[str, Path]) -> None:
-        self.settings = settings
+    def __init__(self, corpus: ParallelText, files: dict[str, Path]) -> None:
+        self.corpus = corpus
         self.parts: dict[str, dict[str, dict[str, list[Path]]]] = defaultdict(dict)
         for key, path in sorted(files.items()):
             split, part, side, _ = key.split(".")
-            optional = settings["corpus"] == "wmt" and split in OPTIONAL
+            optional = corpus.corpus == "wmt" and split in OPTIONAL
             if not optional or container(path).stat().st_size:  # a failed one is an empty file
                 self.parts[split].setdefault(part, {}).setdefault(side, []).append(path)
         self.tokenised = "selection" in self.parts
         if self.tokenised:
             self.parts["train"] = self.parts.pop("selection")
-        self.made: dict[str, list[Pair]] = (
-            generate(settings) if settings["corpus"] == "generated" else {}
-        )
+        self.made: dict[str, list[Pair]] = generate(corpus) if corpus.corpus == "generated" else {}
         self.drawn: dict[int, str] = {}  # the split of each training row that is held out
         self.columns: list[str] = []  # of the training table, once it has been read
 
@@ -72,11 +71,11 @@ class Corpus:
     def unpaired(self, side: str) -> Iterator[str]:
         for part in self.parts.get("unpaired", {}).values():
             for path in part.get(side, []):
-                yield from stream_lines(path, crawled=self.settings["corpus"] == "wmt")
+                yield from stream_lines(path, crawled=self.corpus.corpus == "wmt")
 
     def pairs(self, split: str) -> Iterator[Pair]:
         yield from self.made.get(split, [])
-        crawled = self.settings["corpus"] == "wmt"
+        crawled = self.corpus.corpus == "wmt"
         for part in self.parts.get(split, {}).values():
             if "xy" in part:
                 yield from self.table(split, part["xy"][0])
@@ -87,12 +86,12 @@ class Corpus:
             yield from lines  # type: ignore[misc]
 
     def table(self, split: str, path: Path) -> Iterator[Pair]:
-        if self.settings["corpus"] == "tatoeba" and path.name == "cmn.txt":
+        if self.corpus.corpus == "tatoeba" and path.name == "cmn.txt":
             for line in filter(str.strip, raw_lines(path, MAX_LINE_BYTES)):
                 english, chinese, *_ = line.split("\t")
                 yield one_line(english), one_line(chinese)
             return
-        table = select_columns(path, Columns(self.settings["columns"], self.settings["languages"]))
+        table = select_columns(path, Columns(self.corpus.columns, self.corpus.languages))
         if split == "train":
             self.columns = table.names
         yield from text_rows(path, table, MAX_LINE_BYTES)
@@ -122,7 +121,7 @@ class Corpus:
 
     def refuse_numbers(self) -> None:
         """Row numbers can pass for a language: `id` is Indonesian's code too."""
-        for column, (side, code) in enumerate(zip("xy", self.settings["languages"], strict=True)):
+        for column, (side, code) in enumerate(zip("xy", self.corpus.languages, strict=True)):
             lines = filter(None, (pair[column] for pair in self.pairs("train")))
             if (first := next(lines, "")) and are_numbers(chain([first], lines)):
                 where = f" in column '{self.columns[column]}'" if self.columns else ""
@@ -141,7 +140,7 @@ class Corpus:
         rows = np.flatnonzero((digests != groups.BLANK).all(1))
         if not len(rows):
             raise UserError(f"{self.name('train', 'x')}: no training pair has text on both sides.")
-        own_groups, most = groups.find_groups(digests[rows]), self.settings["held_out"]
+        own_groups, most = groups.find_groups(digests[rows]), self.corpus.held_out
         splits = groups.draw_splits(own_groups, np.zeros(len(rows), np.int8), names, most)
         if not all(map(len, splits.values())):
             raise UserError(
@@ -156,9 +155,9 @@ class Corpus:
         self.made |= {name: sample_pairs(pairs, len(pairs)) for name, pairs in found.items()}
 
 
-def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[Column]]:
+def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[NamedLines]]:
     """For each side, each file's lines, or each translator's in SGML."""
-    sides: list[list[Column]] = [[], []]
+    sides: list[list[NamedLines]] = [[], []]
     order: dict = {}
     for columns, side in zip(sides, "xy", strict=True):
         for path in part[side]:
@@ -177,10 +176,10 @@ def columns_of(part: dict[str, list[Path]], crawled: bool = False) -> list[list[
     return sides
 
 
-def generate(settings: dict) -> dict[str, list[Pair]]:
-    languages = LanguagePair("-".join(settings["languages"]))
+def generate(corpus: ParallelText) -> dict[str, list[Pair]]:
+    languages = LanguagePair("-".join(corpus.languages))
     made = {}
-    for split, (count, draws) in prepared.draws(settings["generated"]).items():
+    for split, (count, draws) in prepared.draws(corpus.generated.model_dump()).items():
         samples = (languages.sample(draws) for _ in range(count))
         made[split] = [(languages.spell("x", x), languages.spell("y", y)) for x, y in samples]
     return made

@@ -3,9 +3,9 @@
 from itertools import permutations
 from pathlib import Path
 
+from dualsl.data.corpus import Source, own_label
 from dualsl.data.parallel import multi30k, wmt
 from dualsl.errors import UserError
-from dualsl.workflow.experiment import Source, own_label
 
 # Updated in place, so it has no checksum and no split.
 TATOEBA = Source(

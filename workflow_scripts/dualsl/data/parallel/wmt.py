@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from dualsl.workflow.experiment import Source
+from dualsl.data.corpus import Source
 
 Part = dict[str, list[Source]]  # side → its file, or one for each reference
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
 
+from dualsl.data.readers.lines import one_line
+from dualsl.data.sides import Side
 from dualsl.data.text import casing
 from dualsl.data.text.format1 import Format1Words, is_format1
 from dualsl.data.text.language_tags import language_of
@@ -12,6 +13,7 @@ from dualsl.data.text.spacing import Spacing
 from dualsl.data.text.subwords import Subwords
 from dualsl.data.text.vocabulary import Vocabulary
 from dualsl.data.text.words import Words
+from dualsl.errors import UserError
 from dualsl.files import read_lines
 
 MAX_TOKENS = 1000  # of a sentence that is translated
@@ -70,17 +72,21 @@ class Language:
             tokens = self.words.split(self.join(tokens))
         return self.bleu_line(tokens)
 
+    def tokenise_for_bleu(self, line: str) -> str:
+        return self.bleu_line(self.words.split(self.cased(line)))
+
     def bleu_line(self, words: Sequence[str]) -> str:
         return self.lower(" ".join(words)) if self.ignore_case else " ".join(words)
 
-    def references(self, split: str, ending: str = "tok.txt") -> list[list[str]]:
-        """Every set of references. Their rare words are intact, so UNK earns nothing."""
-        further = sorted(self.folder.glob(f"{split}.{self.side}.[0-9].{ending}"))
-        first = self.folder / f"{split}.{self.side}.{ending}"
-        return [read_lines(path) for path in [first, *further]]
-
 
 @lru_cache(2)
-def languages_of(data: Any) -> dict[str, Language]:
+def language_of_side(side: Side) -> Language:
     """Shared by the models of one `Dataset`."""
-    return {side: Language(data.folder, side, data.facts) for side in "xy"}
+    return Language(side.folder, side.name, side.facts)
+
+
+def encode_line(side: Side, line: str) -> list[int]:
+    tokens = language_of_side(side).split(one_line(line))
+    if len(tokens) > MAX_TOKENS:
+        raise UserError(f"{len(tokens):,} tokens, over the limit of {MAX_TOKENS:,}.")
+    return side.vocabulary.encode(tokens)

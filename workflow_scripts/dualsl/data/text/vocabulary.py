@@ -5,20 +5,22 @@ from pathlib import Path
 
 from dualsl.files import read_lines, write_lines
 
-# The marks are numbers, not strings, so no text can be mistaken for one. END also starts a text.
+# Special tokens are numbers, not strings, so no text can be taken for one. END also starts a text.
 PAD, END, UNK = 0, 1, 2
-MARKS = ("", "", "UNK")  # how each is printed
+SPECIAL_TOKENS = ("", "", "UNK")  # how each is printed
 
 
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
-        self.words = [*MARKS, *words]
-        self.numbers = {word: number for number, word in enumerate(words, len(MARKS))}
+        self.words = [*SPECIAL_TOKENS, *words]
+        self.numbers = {word: number for number, word in enumerate(words, len(SPECIAL_TOKENS))}
 
     @classmethod
     def commonest(cls, counts: Mapping[str, int], size: int) -> "Vocabulary":
-        """Commonest first; `size` counts the marks too."""
-        return cls(sorted(counts, key=lambda word: (-counts[word], word))[: size - len(MARKS)])
+        """Commonest first; `size` counts the special tokens too."""
+        return cls(
+            sorted(counts, key=lambda word: (-counts[word], word))[: size - len(SPECIAL_TOKENS)]
+        )
 
     @classmethod
     def establish(
@@ -34,7 +36,7 @@ class Vocabulary:
         return cls(read_lines(folder / f"vocabulary.{side}.txt"))
 
     def save(self, folder: Path, side: str) -> None:
-        write_lines(folder / f"vocabulary.{side}.txt", self.words[len(MARKS) :])
+        write_lines(folder / f"vocabulary.{side}.txt", self.words[len(SPECIAL_TOKENS) :])
 
     def __len__(self) -> int:
         return len(self.words)

@@ -21,7 +21,7 @@ from dualsl.models.images.layers import (
     glu,
 )
 from dualsl.models.kernels.dropout import dropout
-from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.precision import autocast
 
 RESOLUTIONS = 3
 
@@ -212,7 +212,7 @@ class PixelCNN(nn.Module):
             labels = labels[:, None, None]
         elif self.classes:
             raise ValueError("This PixelCNN is conditional: pass a label for each image.")
-        pixels = lowered(encode(images.permute(0, 2, 3, 1)))
+        pixels = autocast(encode(images.permute(0, 2, 3, 1)))
         above = F.pad(pixels[:, :-1], (0, 0, 0, 0, 1, 0))
         left = F.pad(pixels[:, :, :-1], (0, 0, 1, 0))
         context = self.downward(above, labels)

@@ -4,6 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dualsl.data.dataset import Batch
+from dualsl.models.classifier import Classifier
+from dualsl.models.images.augment import augment
+
 # Roughly the mean and spread of the values in photographs. Batch normalisation absorbs the rest.
 PIXEL_MEAN = 120.0
 PIXEL_SPREAD = 64.0
@@ -48,3 +52,17 @@ class ResNet(nn.Module):
         pixels = images.to(self.output.weight.dtype, memory_format=torch.channels_last)
         features = self.stem((pixels - PIXEL_MEAN) / PIXEL_SPREAD).relu_()
         return self.output(self.blocks(features).permute(0, 2, 3, 1).mean((1, 2)))
+
+
+class ImageClassifier(Classifier):
+    """The only model whose input is augmented."""
+
+    def __init__(
+        self, classes: int, channels: int, depth: int, width: int, padding: int, flip: bool
+    ) -> None:
+        super().__init__()
+        self.network = ResNet(depth, classes, width, channels)
+        self.padding, self.flip = padding, flip
+
+    def logits(self, batch: Batch) -> Tensor:
+        return self.network(augment(batch.x, self.padding, self.flip) if self.training else batch.x)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 
-def lowered(tensor: Tensor) -> Tensor:
+def autocast(tensor: Tensor) -> Tensor:
     """In the type that autocast gives matrix products, if it is on."""
     device = tensor.device.type
     on = torch.is_autocast_enabled(device)

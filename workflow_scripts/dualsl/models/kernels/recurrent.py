@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.precision import autocast
 
 
 def run_recurrent(layer: nn.RNNBase, inputs: Tensor, state: Any = None) -> tuple[Tensor, Any]:
@@ -14,4 +14,4 @@ def run_recurrent(layer: nn.RNNBase, inputs: Tensor, state: Any = None) -> tuple
         with torch.autocast("cuda", enabled=False):
             return layer(inputs.float(), state)
     # torch picks its kernel by the input's type, before autocast would change that.
-    return layer(lowered(inputs), state)
+    return layer(autocast(inputs), state)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.precision import autocast
 
 
 class _Offsets(torch.autograd.Function):
@@ -35,8 +35,8 @@ def repeated(
 
     `matrix` is [..., inputs, outputs], with at most one leading dimension.
     """
-    matrix = lowered(matrix)
-    bias = matrix.new_zeros(1, matrix.size(-1)) if bias is None else lowered(bias).unsqueeze(-2)
+    matrix = autocast(matrix)
+    bias = matrix.new_zeros(1, matrix.size(-1)) if bias is None else autocast(bias).unsqueeze(-2)
     inputs: list[Tensor] = []
     offsets = iter(_Offsets.apply(matrix, bias, inputs, steps * rows).split(rows, -2))
     frozen, product = matrix.detach(), torch.addmm if matrix.ndim == 2 else torch.baddbmm

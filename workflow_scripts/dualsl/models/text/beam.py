@@ -45,9 +45,11 @@ def beam_search(
         scores.masked_fill_(ranks >= places[:, None], -torch.inf)
         ended = (chosen == END) & scores.isfinite()
         rivals = torch.cat([best[active, :, :length], tokens[..., 1:]], 1)
-        merits = torch.cat([best_scores[active], (scores / length).where(ended, -torch.inf)], 1)
-        merits, winners = merits.sort(descending=True, stable=True)
-        best_scores[active] = merits[:, :keep]
+        rival_scores = torch.cat(
+            [best_scores[active], (scores / length).where(ended, -torch.inf)], 1
+        )
+        rival_scores, winners = rival_scores.sort(descending=True, stable=True)
+        best_scores[active] = rival_scores[:, :keep]
         best[active, :, :length] = rivals[rows, winners[:, :keep]]
         places -= ended.sum(1)
         scores.masked_fill_(ended, -torch.inf)

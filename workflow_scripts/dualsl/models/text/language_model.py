@@ -1,18 +1,16 @@
-"""The LSTM language model: the marginal of all text, and with labels the review generator."""
+"""The LSTM language model: the marginal of all text, and with labels the text generator."""
 
 from collections.abc import Sequence
 
 from torch import Tensor, nn
 
-from dualsl.data.dataset import Batch, Dataset, Split
-from dualsl.data.text.vocabulary import Vocabulary
+from dualsl.data.dataset import Batch
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.model import Model
 from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.softmax import (
     Softmax,
-    perplexity,
     previous_tokens,
     sequence_log_prob,
 )
@@ -22,8 +20,6 @@ State = tuple[Tensor, Tensor]
 
 class LanguageModel(Model):
     """P(text) for one side of the pairs or, given `classes`, P(text | label y)."""
-
-    metric = "perplexity"
 
     def __init__(
         self,
@@ -60,10 +56,3 @@ class LanguageModel(Model):
         tokens: Tensor = getattr(batch, self.sides)
         features, _ = self.features(previous_tokens(tokens), batch.y)
         return sequence_log_prob(self.output, features, tokens)
-
-    def summarise(self, log_probs: Tensor, split: Split) -> float:
-        return perplexity(log_probs, int(split.side(self.sides).lengths.sum()))
-
-
-def build_marginal(side: str, settings: dict, data: Dataset) -> Model:
-    return LanguageModel(side, len(Vocabulary.load(data.folder, side)), **settings)

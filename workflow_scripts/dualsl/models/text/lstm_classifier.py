@@ -1,4 +1,4 @@
-"""The LSTM sentiment classifier."""
+"""The LSTM classifier of texts."""
 
 from typing import Literal
 
@@ -13,12 +13,7 @@ from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.text.embedding import Embedding
 
 
-def inverse_square_length(batch: Batch) -> Tensor:
-    """The paper's λ is (c / length)². The length includes the end mark, so it is never zero."""
-    return (batch.x != PAD).sum(1).float() ** -2
-
-
-class ReviewClassifier(Classifier):
+class TextClassifier(Classifier):
     def __init__(
         self,
         words: int,
@@ -36,7 +31,8 @@ class ReviewClassifier(Classifier):
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
         self.read_out = nn.Sequential(Dropout(state_dropout), nn.Linear(hidden, classes))
 
-    def logits(self, x: Tensor) -> Tensor:
+    def logits(self, batch: Batch) -> Tensor:
+        x = batch.x
         states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))
         padding = (x == PAD)[..., None]
         lengths = (~padding).sum(1)
@@ -48,6 +44,3 @@ class ReviewClassifier(Classifier):
             summary = states.masked_fill(padding, -torch.inf).max(1).values
         logits: Tensor = self.read_out(summary)
         return logits
-
-    def lambda_factor(self, batch: Batch) -> Tensor:
-        return inverse_square_length(batch)

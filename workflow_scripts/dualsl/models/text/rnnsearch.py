@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from dualsl.data.text.vocabulary import PAD
 from dualsl.models.kernels.dropout import Dropout
-from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.precision import autocast
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.kernels.stepwise import gru_steps, repeated, run_side_by_side
 from dualsl.models.text.embedding import Embedding
@@ -84,7 +84,7 @@ class RNNSearch(EncoderDecoder):
         # Each sentence is reversed within its own length, so that padding always comes last.
         mirror = (lengths - 1 - torch.arange(source.size(1), device=source.device)) % source.size(1)
         rows = torch.arange(len(source), device=source.device)[:, None]
-        words = self.dropout(lowered(self.source_embedding(source)))
+        words = self.dropout(autocast(self.source_embedding(source)))
         mirror = (mirror + source.size(1) * rows).flatten()
 
         def mirrored(values: Tensor) -> Tensor:
@@ -149,7 +149,7 @@ class RNNSearch(EncoderDecoder):
         return features
 
     def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:
-        words = self.dropout(lowered(self.target_embedding(previous)))
+        words = self.dropout(autocast(self.target_embedding(previous)))
         states, contexts, _ = self.unroll(memory, state, words)
         return self.combine(states, words, contexts)
 

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.data.text.vocabulary import END, PAD
-from dualsl.models.kernels.precision import lowered
+from dualsl.models.kernels.precision import autocast
 
 CLUSTER_BIAS = 3.0  # a cluster starts as likely as twenty common words
 BITS_A_NAT = 1 / math.log(2)
@@ -49,7 +49,7 @@ class _TargetLogProb(torch.autograd.Function):
 
 
 def target_log_prob(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-    features, weight, bias = map(lowered, (features, weight, bias))
+    features, weight, bias = map(autocast, (features, weight, bias))
     rows = len(targets)
     if features.is_cpu and features.dtype == torch.bfloat16 and (spare := -rows % ROW_MULTIPLE):
         features = nn.functional.pad(features, (0, 0, 0, spare))
@@ -159,7 +159,3 @@ def sequence_log_prob(output: Callable, features: Tensor, tokens: Tensor) -> Ten
     """[batch, length, size], [batch, length] → [batch], with the end mark and without padding."""
     log_probs: Tensor = output(features.flatten(0, 1), tokens.flatten()).view_as(tokens)
     return log_probs.masked_fill(tokens == PAD, 0).sum(1)
-
-
-def perplexity(log_probs: Tensor, tokens: int) -> float:
-    return (-log_probs.double().sum() / tokens).exp().item()

@@ -1,0 +1,46 @@
+"""Labelled images: CIFAR-10, a folder for each class, or generated shapes."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from dualsl.data.corpus import Corpus, Preparation, Source, SplitFiles, own_label
+from dualsl.data.sides import Side
+
+ARCHIVE = Source(
+    Path("cifar10/cifar-10-binary.tar.gz"),
+    "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
+    "c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
+    repackaged=True,
+)
+
+
+class LabelledImages(Corpus):
+    corpus: Literal["generated", "cifar10", "files"]
+    files: SplitFiles | None = None
+    size: Annotated[int, Field(ge=8, le=128, multiple_of=4)] = 32  # the most pixels a side
+    held_out: Annotated[int, Field(ge=1, le=25_000)] = 5000  # training images kept for validation
+
+    def label(self, local: Path | None) -> str:
+        return own_label(self.files.train) if self.files else "CIFAR-10"
+
+    def sources(self, local: Path | None) -> dict[str, Source]:
+        if self.files:
+            return self.files.sources()
+        shards = sorted((local / ARCHIVE.path.parent).glob("[!.]*.parquet")) if local else []
+        return {shard.name: Source(shard) for shard in shards} or {"archive": ARCHIVE}
+
+    def prepare(self, job: Preparation) -> None:
+        from dualsl.data.images.prepare import prepare
+
+        prepare(self, job)
+
+    @staticmethod
+    def encode(side: Side, value: Any) -> Any:
+        from dualsl.data.images.encoding import encode_image
+        from dualsl.data.labelled import classes_of
+
+        return (
+            encode_image(side, value) if side.name == "x" else classes_of(side).number(str(value))
+        )

@@ -1,0 +1,236 @@
+"""From parallel text to tokens, vocabularies and dictionaries, without holding it in memory."""
+
+import logging
+import tempfile
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from dualsl.data import overlap, prepared
+from dualsl.data.corpus import Preparation
+from dualsl.data.groups import BLANK, digest_text
+from dualsl.data.parallel import dictionary
+from dualsl.data.parallel.corpus import ParallelText
+from dualsl.data.parallel.numbering import Draft, blocks, number
+from dualsl.data.parallel.pairs import Pair, PairReader, Row, sample_pairs
+from dualsl.data.prepared import SIDES
+from dualsl.data.text.format1 import TOKENISER
+from dualsl.data.text.language import MAX_TOKENS, Language
+from dualsl.data.text.spacing import Spacing, spacing_file
+from dualsl.data.text.subwords import Subwords
+from dualsl.data.text.vocabulary import END, UNK, Vocabulary
+from dualsl.errors import UserError
+from dualsl.files import write_lines
+
+log = logging.getLogger(__name__)
+
+SUBWORD_SAMPLE = 300_000  # pairs from which subwords are learnt
+SPACING_SAMPLE = 10_000  # the first pairs, from which the spacing of words is learnt
+BALANCED = 1.5  # the ratio of lengths up to which a pair of WMT's crawled text is preferred
+
+Tokens = list[list[list[str]]]  # of each side's sentences
+
+
+def prepare(corpus: ParallelText, job: Preparation) -> None:
+    reader, folder = PairReader(corpus, job.files), job.folder
+    if corpus.corpus == "files":
+        reader.refuse_numbers()
+    reader.hold_out()
+    facts = corpus.model_dump(include={"units", "lowercase", "ignore_case"})
+    facts["languages"] = dict(zip(SIDES, corpus.languages, strict=True))
+    start = job.start_facts
+    facts["tokeniser"] = start.get("tokeniser", 1) if start else TOKENISER
+    languages = [Language(folder, side, facts) for side in SIDES]
+    pairs = learn_units(reader, languages)
+    held_out = {name: split_held_out(reader, name, languages) for name in reader.held_out}
+    digests = {name: digest_rows(rows) for name, (rows, _) in held_out.items()}
+
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        drafts = [Draft(Path(scratch, side)) for side in SIDES]
+        total = fill(drafts, reader, pairs, facts, job)
+        rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], reader)
+        counts = [draft.counts(rows) for draft in drafts]
+        known = np.concatenate([own.ravel() for own in digests.values()])
+        facts |= {"unpaired": {}, "lengths": {}}
+        for language, draft, own in zip(languages, drafts, counts, strict=True):
+            extra = draft.lengths[total:]
+            usable = (extra > 0) & (extra <= corpus.max_length)
+            unpaired = total + np.flatnonzero(usable & ~np.isin(draft.digests[total:], known))
+            write_training(
+                language, draft, own, np.concatenate([rows, unpaired]), corpus.vocabulary
+            )
+            draft.write_text(folder / f"train.{language.side}.txt", rows)
+            draft.write_text(folder / f"unpaired.{language.side}.txt", unpaired)
+            facts["unpaired"][language.side] = len(unpaired)
+            facts["lengths"][language.side] = prepared.describe_lengths(draft.lengths[rows])
+        if corpus.units == "words":
+            for side, step in zip(SIDES, (1, -1), strict=True):
+                source, target = drafts[::step]
+                entries = dictionary.learn(source, target, rows, tuple(counts[::step]))  # type: ignore[arg-type]
+                write_lines(folder / f"dictionary.{side}.tsv", map("\t".join, entries))
+        facts["preview"] = [preview(drafts, languages, row) for row in rows[:3]]
+        trained_on = np.concatenate([draft.digests[rows] for draft in drafts])
+
+    for name, (own_rows, tokens) in held_out.items():
+        for column, language in enumerate(languages):
+            write_held_out(language, name, [row[column] for row in own_rows], tokens[column])
+    facts["references"] = {
+        name: dict(zip(SIDES, map(len, own[0]), strict=True)) for name, (own, _) in held_out.items()
+    }
+    facts |= overlap.record(folder, trained_on, digests, job.starts)
+    facts["columns"] = reader.columns
+    label = job.label + training_note(reader, len(rows), dropped)
+    sizes = {"train": len(rows)} | {name: len(own) for name, (own, _) in held_out.items()}
+    prepared.write_description(folder, label, sizes, dropped=dropped, **facts)
+
+
+def training_note(reader: PairReader, kept: int, dropped: dict[str, int]) -> str:
+    """Which training pairs were used is known only once the downloads are in."""
+    if reader.tokenised:
+        return ", Schwenk's selection"
+    return f", a seeded choice of {kept:,} training pairs" if dropped["surplus"] else ""
+
+
+def learn_units(reader: PairReader, languages: list[Language]) -> Iterable[Pair]:
+    """Subwords or the spacing of words, unless a `start` has its own. Gives the training pairs."""
+    pairs, folder = reader.training(), languages[0].folder
+    if not languages[0].has_subwords:
+        first = list(islice(pairs, SPACING_SAMPLE))
+        for column, language in enumerate(languages):
+            if not (reader.tokenised or spacing_file(folder, language.side).exists()):
+                lines = (language.cased(pair[column]) for pair in first)
+                Spacing.learn(language.spacing.words, lines).save(folder, language.side)
+        return chain(first, pairs)
+    if not (folder / "vocabulary.x.model").exists():
+        if not (sample := sample_pairs(reader.training(), SUBWORD_SAMPLE)):
+            raise UserError(
+                f"{reader.name('train', 'x')}: no training pair has text on both sides."
+            )
+        for language, side in zip(languages, zip(*sample, strict=True), strict=True):
+            subwords = Subwords.learn(list(map(language.cased, side)), reader.corpus.vocabulary)
+            subwords.save(folder, language.side)
+    return pairs
+
+
+def digest_rows(rows: list[Row]) -> np.ndarray:
+    """[rows, sides, references]"""
+    most = max(len(references) for row in rows for references in row)
+    padded = [
+        [[*map(digest_text, own), *[BLANK] * (most - len(own))] for own in row] for row in rows
+    ]
+    return np.array(padded, np.uint64)
+
+
+def preview(drafts: list[Draft], languages: list[Language], row: int) -> list[str]:
+    sides = []
+    for draft, language in zip(drafts, languages, strict=True):
+        tokens = [draft.tokens[token] for token in draft.gather(np.array([row]))[0]]
+        sides.append(" ".join(language.vocabulary.decode(language.vocabulary.encode(tokens))))
+    return sides
+
+
+def fill(
+    drafts: list[Draft], reader: PairReader, pairs: Iterable[Pair], facts: dict, job: Preparation
+) -> int:
+    """Each draft gets its side of the pairs, then its unpaired text. Returns how many pairs."""
+    total, folder, workers = 0, job.folder, job.threads
+    for chunk in number(pairs, (folder, facts, reader.tokenised, "xy"), workers):
+        for draft, own in zip(drafts, chunk, strict=True):
+            draft.add(own)
+        total += len(own.lengths)
+        if total % 1_000_000 == 0:
+            log.info("read %s pairs", f"{total:,}")
+    for side, draft in zip(SIDES, drafts, strict=True):
+        for (own,) in number(zip(reader.unpaired(side)), (folder, facts, False, side), workers):
+            draft.add(own)
+        draft.close()
+    return total
+
+
+def choose_rows(lengths: list[np.ndarray], reader: PairReader) -> tuple[np.ndarray, dict[str, int]]:
+    """The pairs to train on, shuffled, and how many were dropped for each reason."""
+    max_length, max_pairs = reader.corpus.max_length, reader.corpus.max_pairs
+    shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
+    fit = np.flatnonzero((shorter > 0) & (longer <= max_length))
+    blank = int((shorter == 0).sum())
+    too_long = len(shorter) - blank - len(fit)
+    if not len(fit):
+        raise UserError(
+            f"{reader.name('train', 'x')}: 0 training pairs; {blank:,} have a blank side and"
+            f" {too_long:,} are over max_length ({max_length} tokens). Check the files, or raise"
+            " data.max_length."
+        )
+    rows = fit[prepared.hold_out(len(fit), valid=0)["train"]]
+    if max_pairs and reader.corpus.corpus == "wmt" and not reader.tokenised:
+        unbalanced = longer[rows] > BALANCED * shorter[rows]
+        rows = rows[np.sort(np.argsort(unbalanced, kind="stable")[:max_pairs])]
+    rows = rows[:max_pairs]
+    dropped = {"blank": blank, "too_long": too_long, "surplus": len(fit) - len(rows)}
+    return rows, dropped | {"held_out": len(reader.drawn)}
+
+
+def write_training(
+    language: Language, draft: Draft, counts: np.ndarray, rows: np.ndarray, size: int
+) -> None:
+    """Saves the vocabulary, and the sentences in its numbers."""
+    used = np.flatnonzero(counts)
+    found = {
+        draft.tokens[token]: count
+        for token, count in zip(used.tolist(), counts[used].tolist(), strict=True)
+    }
+    if isinstance(language.units, Subwords):
+        found = dict.fromkeys(language.units.pieces(), 0) | found
+    vocabulary = Vocabulary.establish(language.folder, language.side, found, size)
+    final = np.array([vocabulary.numbers.get(token, UNK) for token in draft.tokens], np.int32)
+
+    def encoded(block: np.ndarray) -> np.ndarray:
+        return np.insert(final[draft.gather(block)[0]], np.cumsum(draft.lengths[block]), END)
+
+    lengths = draft.lengths[rows] + 1
+    prepared.write_blocks(
+        language.folder, "train", language.side, lengths, map(encoded, blocks(rows))
+    )
+
+
+def split_held_out(
+    reader: PairReader, split: str, languages: list[Language]
+) -> tuple[list[Row], Tokens]:
+    """Its rows and their tokens. A given set is never filtered, so a line too long is refused."""
+    rows: list[Row] = []
+    tokens: Tokens = [[], []]
+    refusal = None
+    for line, row in enumerate(reader.rows(split), 1):
+        pair = [language.split(own[0]) for language, own in zip(languages, row, strict=True)]
+        if (longest := max(map(len, pair))) <= MAX_TOKENS:
+            rows.append(row)
+            tokens[0].append(pair[0])
+            tokens[1].append(pair[1])
+            continue
+        side = SIDES[len(pair[0]) < longest]
+        place = (
+            f"{name}, line {line}"
+            if (name := reader.name(split, side))
+            else reader.name("train", side)
+        )
+        refusal = UserError(
+            f"{place}: {longest:,} tokens, over the limit of {MAX_TOKENS:,}."
+            " Put one sentence on each line."
+        )
+        if split in reader.parts:
+            raise refusal
+    if refusal and not rows:
+        raise refusal
+    return rows, tokens
+
+
+def write_held_out(
+    language: Language, split: str, references: list[list[str]], tokens: list[list[str]]
+) -> None:
+    folder, side = language.folder, language.side
+    prepared.write_sequences(folder, split, side, list(map(language.vocabulary.encode, tokens)))
+    for reference, lines in enumerate(zip(*references, strict=True), 1):
+        stem = f"{split}.{side}" + (f".{reference}" if reference > 1 else "")
+        write_lines(folder / f"{stem}.txt", lines)
+        write_lines(folder / f"{stem}.tok.txt", map(language.tokenise_for_bleu, lines))

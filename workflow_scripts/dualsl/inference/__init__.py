@@ -1,0 +1,1 @@
+"""Dual inference, and samples for the judge."""

@@ -1,0 +1,138 @@
+"""Dual inference for a translator: the beam is ranked again, by both models and the marginal."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualsl.arms import Decoder
+from dualsl.data.columns import Sequences
+from dualsl.data.dataset import Split
+from dualsl.data.text.vocabulary import END, PAD
+from dualsl.duality import dual_inference
+from dualsl.inference.reranker import Reranker, Weights
+from dualsl.metrics.metric import Metric
+from dualsl.models.text.translator import Searched, Translations
+
+RESAMPLES = 200
+# The values tried of alpha, of the marginal's weight beside the partner's, and of a token's bonus.
+ALPHAS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3)
+PUBLISHED = (ALPHAS, (1,), (0,))
+PER_TOKEN = (ALPHAS, (0, 0.5, 1), (0, -0.4, -0.2, 0.2, 0.4))
+SUMMED = (ALPHAS, (0, 0.5, 1), (0, 0.25, 0.5, 0.75, 1, 1.5))
+
+
+class CandidateScores(NamedTuple):
+    """Each [examples, beam]. `model` is −inf where the beam found too few translations."""
+
+    model: Tensor
+    partner: Tensor
+    marginal: Tensor
+    length: Tensor
+    source_length: Tensor
+
+    def best(self, weights: Weights) -> Tensor:
+        model, partner, marginal, length, source_length = self
+        if weights["per_token"]:
+            model, marginal = model / length, marginal / length
+            partner, length = partner / source_length, length / source_length
+        scores = dual_inference(model, partner, weights["marginal"] * marginal, weights["alpha"])
+        return (scores + weights["bonus"] * length).argmax(1)
+
+
+class BeamReranker(Reranker):
+    ranks = Translations
+
+    @cached_property
+    def searched(self) -> dict[str, list[tuple[Searched, CandidateScores]]]:
+        """The candidates on which the weights were chosen."""
+        return {}
+
+    def choose(self, valid: Translations, decoder: Decoder, metric: Metric, beam: int) -> Weights:
+        """Metrics are noisy, so the weights are the mean of the best over resampled sentences."""
+        fixed = {"beam": beam, "partner": decoder != "without partner"}
+        self.searched[valid.split.name] = list(self.candidates(valid, fixed))
+        batches, parts = zip(*self.searched[valid.split.name], strict=True)
+        order = np.argsort([row for batch in batches for row in batch.rows])
+        scores = CandidateScores(*(torch.cat(column)[order] for column in zip(*parts, strict=True)))
+        by_place = []
+        for place in range(beam):
+            beams = [batch._replace(outputs=batch.outputs[:, place:]) for batch in batches]
+            by_place.append(metric.measure(valid.with_choice(beams=beams)))
+        statistics = np.stack(by_place, 1)  # [examples, beam, numbers]
+        examples = np.arange(len(order))
+        counts = np.random.default_rng(0).poisson(size=(RESAMPLES, len(order))).astype(float)
+
+        def picked(weights: Weights) -> np.ndarray:
+            return statistics[examples, scores.best(weights).numpy()]
+
+        def tuned(per_token: bool, grid: tuple) -> Weights:
+            def named(point: Iterable[float]) -> Weights:
+                names = ("alpha", "marginal", "bonus")
+                return fixed | {"per_token": per_token} | dict(zip(names, point, strict=True))
+
+            points = np.array(list(product(*grid)))
+            with np.errstate(invalid="ignore"):  # a resample of a few sentences may be empty
+                values = np.array([metric.value(counts @ picked(named(point))) for point in points])
+            return named(points[(metric.sign * values).argmax(0)].mean(0).round(3).tolist())
+
+        if decoder == "plain":
+            return tuned(True, PUBLISHED)
+        options = tuned(True, PER_TOKEN), tuned(False, SUMMED)
+        return max(options, key=lambda weights: metric.sign * metric.summarise(picked(weights)))
+
+    def rerank(self, outputs: Translations, weights: Weights) -> Translations:
+        chosen = []
+        for batch, scores in self.searched.get(outputs.split.name) or self.candidates(
+            outputs, weights
+        ):
+            best = batch.outputs[range(len(batch.rows)), scores.best(weights), None]
+            chosen.append(batch._replace(outputs=best))
+        return outputs.with_choice(beams=chosen)
+
+    def candidates(
+        self, outputs: Translations, weights: Weights
+    ) -> Iterator[tuple[Searched, CandidateScores]]:
+        width, decoding = weights["beam"], outputs.decoding
+        reusable = decoding.beam == decoding.nbest == width
+        partner = self.model("dual" if self.role == "primal" else "primal")
+        marginal = self.model(f"marginal_{outputs.target.name}")
+        for batch in (
+            outputs.beams if reusable else outputs.model.search(outputs.split, width, width)
+        ):
+            pairs = candidate_pairs(outputs, batch)
+            lengths = torch.tensor(pairs.side(outputs.target.name).lengths)
+            columns = (
+                batch.scores.flatten().cpu() * lengths,
+                partner.score(pairs) if weights["partner"] else 0 * lengths,
+                marginal.score(pairs),
+                lengths,
+                torch.tensor(pairs.side(outputs.model.source.side).lengths),
+            )
+            yield batch, CandidateScores(*(column.float().view(-1, width) for column in columns))
+
+
+def candidate_pairs(outputs: Translations, batch: Searched) -> Split:
+    """Each source with each translation in its beam."""
+    source, target, width = outputs.model.source, outputs.model.target, batch.outputs.size(1)
+    tokens = {
+        source.side: [row for row in unpadded(batch.source) for _ in range(width)],
+        target.side: unpadded(batch.outputs.flatten(0, 1)),
+    }
+
+    def text(side: str, row: int) -> str:
+        if side == source.side:
+            return outputs.split.text(side, batch.rows[row // width])
+        return target.join(target.vocabulary.decode(tokens[side][row]))
+
+    x, y = (Sequences.of(tokens[side], batch.source.device) for side in "xy")
+    return Split("candidates", x, y, text)
+
+
+def unpadded(tokens: Tensor) -> list[list[int]]:
+    """A place in the beam that stayed empty becomes the end mark alone."""
+    return [[token for token in row if token != PAD] or [END] for row in tokens.tolist()]

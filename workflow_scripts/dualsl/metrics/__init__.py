@@ -1,0 +1,1 @@
+"""How well a model does, as sums over examples. No torch."""

@@ -1,0 +1,74 @@
+"""A metric is a function of sums over examples, so that every metric gets an interval."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from dualsl.data.sides import Direction, Side
+from dualsl.errors import UserError
+from dualsl.files import read_lines
+
+if TYPE_CHECKING:
+    from dualsl.data.dataset import Split
+    from dualsl.models.model import Outputs
+
+
+class References:
+    """What a model's outputs should have been: one side of a held-out split."""
+
+    def __init__(self, split: "Split", side: Side) -> None:
+        self.split, self.side, self.column = split.name, side, split.side(side.name)
+
+    @cached_property
+    def texts(self) -> list[tuple[str, ...]]:
+        """Each example's references, or its one label."""
+        if sets := self.sets("txt"):
+            return list(zip(*sets, strict=True))
+        names = self.side.classes
+        return [(names[label],) for label in self.column.values.tolist()]
+
+    def sets(self, ending: str) -> list[list[str]]:
+        """Every whole set of references, each with a line for every example."""
+        stem, folder = f"{self.split}.{self.side.name}", self.side.folder
+        paths = [*folder.glob(f"{stem}.{ending}"), *sorted(folder.glob(f"{stem}.[0-9].{ending}"))]
+        return list(map(read_lines, paths))
+
+
+def ratio(totals: np.ndarray) -> np.ndarray:
+    return totals[..., 0] / totals[..., 1]
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str  # in metrics.csv
+    # [examples, numbers], or one number for each example, whose mean is then the metric.
+    statistics: Callable[["Outputs", References], np.ndarray | Sequence[float]]
+    higher_is_better: bool | None  # None: it only describes, and cannot choose anything
+    value: Callable[[np.ndarray], np.ndarray] = ratio  # of the sums: [..., numbers] → [...]
+    title: str = ""  # in tables, if not its name
+    fits: Sequence[Direction] = ()
+    by_class: bool = False  # it is also given for each label
+    signature: Callable[[References], str] | None = None  # how it was computed, for the tables
+
+    def __str__(self) -> str:
+        return self.title or self.name
+
+    def measure(self, outputs: "Outputs") -> np.ndarray:
+        """[examples, numbers]"""
+        found = np.asarray(
+            self.statistics(outputs, References(outputs.split, outputs.target)), float
+        )
+        if found.ndim not in (1, 2) or len(found) != len(outputs.split):
+            raise UserError(f"the metric {self.name} must give a number or a row for each example.")
+        return found if found.ndim == 2 else np.column_stack([found, np.ones_like(found)])
+
+    def summarise(self, statistics: np.ndarray) -> float:
+        return float(self.value(statistics.sum(0)))
+
+    @property
+    def sign(self) -> int:
+        """Times this, more is better."""
+        return 1 if self.higher_is_better else -1

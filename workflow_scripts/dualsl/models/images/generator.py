@@ -1,0 +1,43 @@
+"""PixelCNN++ as a model: without classes the marginal of images, and with them their generator."""
+
+import math
+from itertools import count
+from typing import Any
+
+import torch
+from PIL import Image
+from torch import Tensor
+
+from dualsl.data.dataset import Batch, Split
+from dualsl.data.readers.pictures import to_picture
+from dualsl.models.images import sampling
+from dualsl.models.images.pixelcnn import PixelCNN
+from dualsl.models.model import Decoding, Model
+
+SAMPLES_AT_ONCE = 250
+
+
+class ImageModel(Model):
+    """Never augments, so that the marginal and the generator see the same pixels."""
+
+    def __init__(self, shape: tuple[int, ...], classes: int, **sizes: Any) -> None:
+        super().__init__()
+        self.network, self.shape = PixelCNN(**sizes, classes=classes, channels=shape[0]), shape
+
+    def log_prob(self, batch: Batch) -> Tensor:
+        return self.network.log_prob(batch.x, batch.y)
+
+    def loss_scale(self, batch: Batch) -> float:
+        """The loss is in bits per dimension, as in the authors' code."""
+        return 1 / (math.prod(self.shape) * math.log(2))
+
+    def initialise(self, batch: Batch) -> None:
+        self.network.initialise(batch.x, batch.y)
+
+    def generate(self, split: Split, decoding: Decoding) -> list[Image.Image]:
+        parts = torch.tensor(split.y.values, device=split.y.device).split(SAMPLES_AT_ONCE)
+        seeds, side = count(decoding.seed, SAMPLES_AT_ONCE), self.shape[-1]
+        images = torch.cat(
+            [sampling.sample(self.network, part, side, next(seeds)) for part in parts]
+        )
+        return [to_picture(image) for image in images.permute(0, 2, 3, 1).cpu().numpy()]

@@ -1,0 +1,141 @@
+"""An encoder-decoder network as a model of one language given the other."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from dualsl.data.dataset import Batch, Split
+from dualsl.data.sides import Side
+from dualsl.data.text.language import language_of_side
+from dualsl.data.text.vocabulary import END, UNK
+from dualsl.models.model import Decoding, Model, Outputs
+from dualsl.models.text.beam import beam_search, length_limits
+from dualsl.models.text.encoder_decoder import EncoderDecoder
+from dualsl.models.text.softmax import sequence_log_prob
+
+# Hypotheses, and their source tokens, that are decoded together.
+AT_ONCE = {"cpu": (800, 24_000), "cuda": (3000, 120_000)}
+
+
+class Searched(NamedTuple):
+    """The beams of one batch."""
+
+    rows: list[int]
+    source: Tensor
+    outputs: Tensor  # [batch, kept, length], the best first
+    scores: Tensor  # [batch, kept], log-probability over length
+
+
+class Translator(Model):
+    initial_examples = 30_000
+
+    def __init__(
+        self,
+        network: EncoderDecoder,
+        source: Side,
+        target: Side,
+        valid_beam: int,
+        label_smoothing: float,
+    ) -> None:
+        super().__init__()
+        self.network, self.valid_beam, self.label_smoothing = network, valid_beam, label_smoothing
+        self.source, self.target = language_of_side(source), language_of_side(target)
+
+    def pair(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        return getattr(batch, self.source.side), getattr(batch, self.target.side)
+
+    def initialise(self, batch: Batch) -> None:
+        self.network.output.start_from_frequencies(self.pair(batch)[1])
+
+    def log_prob(self, batch: Batch) -> Tensor:
+        return self.network.log_prob(*self.pair(batch))
+
+    def log_prob_and_loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        if not self.label_smoothing:
+            return super().log_prob_and_loss(batch)
+        source, target = self.pair(batch)
+        features, output = self.network.features(source, target), self.network.output
+        log_probs = sequence_log_prob(output, features, target)
+        margins = sequence_log_prob(output.margin, features, target)
+        return log_probs, self.label_smoothing * margins - log_probs
+
+    def search(self, split: Split, beam: int, keep: int = 1) -> Iterator[Searched]:
+        self.eval()
+        size, tokens = (max(1, most // beam) for most in AT_ONCE[split.x.device.type])
+        for batch in split.batches(self.source.side, size, tokens):
+            source = self.pair(batch)[0]
+            found = beam_search(self.network, source, beam, length_limits(source), keep)
+            yield Searched(batch.rows.tolist(), source, *found)
+
+    def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
+        return Translations(self, split, target, decoding)
+
+
+class Translations(Outputs):
+    """Each beam's first output. An empty source gives no tokens."""
+
+    model: Translator
+
+    @cached_property
+    def beams(self) -> list[Searched]:
+        return list(self.model.search(self.split, self.decoding.beam, self.decoding.nbest))
+
+    @cached_property
+    def tokens(self) -> list[list[str]]:
+        decode = self.model.target.vocabulary.decode
+        by_row = {
+            row: decode(output)
+            for batch in self.beams
+            for row, output in zip(batch.rows, batch.outputs[:, 0].tolist(), strict=True)
+        }
+        return [by_row[row] for row in range(len(by_row))]
+
+    @cached_property
+    def replaced(self) -> list[list[str]]:
+        """Each UNK becomes its source word's dictionary entry, or else that word itself."""
+        tokens, source = list(map(list, self.tokens)), self.model.source
+        for batch in () if source.has_subwords else self.beams:
+            for row, peaks in self.align_unknown(batch).items():
+                words = source.split(self.split.text(source.side, row))
+                for place, peak in peaks.items():
+                    tokens[row][place] = source.dictionary.get(words[peak], words[peak])
+        return tokens
+
+    @torch.no_grad()
+    def align_unknown(self, batch: Searched) -> dict[int, dict[int, int]]:
+        """By row: the place of each UNK → that of the real source word with most attention."""
+        found: dict[int, dict[int, int]] = {}
+        with_unknown = (batch.outputs[:, 0] == UNK).any(1).nonzero()[:, 0]
+        if len(with_unknown):
+            source, outputs = batch.source[with_unknown], batch.outputs[with_unknown, 0]
+            attention = self.model.eval().network.attention(source, outputs)
+            peaks = attention.masked_fill(source[:, None] <= END, -1).argmax(-1).tolist()
+            rows = [batch.rows[number] for number in with_unknown.tolist()]
+            for number, place in (outputs == UNK).nonzero().tolist():
+                found.setdefault(rows[number], {})[place] = peaks[number][place]
+        return found
+
+    @cached_property
+    def predictions(self) -> list[str]:
+        return list(map(self.model.target.join, self.tokens))
+
+    @cached_property
+    def answers(self) -> list[str]:
+        return list(map(self.model.target.join, self.replaced))
+
+    @cached_property
+    def bleu_lines(self) -> list[str]:
+        return list(map(self.model.target.for_bleu, self.tokens))
+
+    def words(self, tokenise: Callable | None = None, of_answers: bool = False) -> list[str]:
+        """From the tokens themselves, as multi-bleu.perl is used."""
+        if of_answers and self.replaced != self.tokens:
+            return list(map(self.model.target.for_bleu, self.replaced))
+        return self.bleu_lines
+
+    def files(self) -> dict[str, list[str]]:
+        replaced = self.words(of_answers=True)
+        return {"txt": self.predictions, "tok": self.words(), "unk_replaced.tok": replaced}

@@ -1,0 +1,51 @@
+"""The figures of each task."""
+
+from collections.abc import Iterator
+
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+
+from dualsl.reporting.curves import Plot, lambda_curve, name_data, training_curve
+from dualsl.reporting.results import Results
+
+SAMPLES_SHOWN = 5
+CLASSES_SHOWN = 10
+
+
+def figures(results: list[Results]) -> Iterator[Plot]:
+    for each in results:
+        section = each.about["paper_section"]
+        if section == "images":
+            yield samples(each)
+        if section == "translation":
+            yield lambda_curve(f"figure1a_{each.name}", each)
+            remark = (
+                "Decoded with valid_beam, which is greedy unless set, so below the tables' BLEU."
+            )
+            yield training_curve(f"figure1b_{each.name}", each, remark)
+        else:
+            yield lambda_curve(f"lambda_{each.name}", each)
+
+
+def samples(results: Results) -> Plot:
+    classes = [name[:25] for name in results.facts["classes"][:CLASSES_SHOWN]]
+    arms = {arm: name for arm, name in results.arms_with_results().items() if arm != "control"}
+    figure = Figure(figsize=(5, 4.6), layout="compressed")
+    name_data(figure, results)
+    panels = figure.subplots(1, len(arms), sharey=True, squeeze=False)[0]
+    for panel, (arm, name) in zip(panels, arms.items(), strict=True):
+        sheet = imread(results.prediction_file(arm, "dual", "samples.png"))
+        side = results.facts["shape"][-1]
+        shown = sheet[: len(classes) * side, : SAMPLES_SHOWN * side]
+        columns = shown.shape[1] // side
+        extent = (0, columns, len(classes), 0)
+        panel.imshow(shown, interpolation="none", extent=extent)
+        panel.hlines(range(1, len(classes)), 0, columns, "white")
+        panel.vlines(range(1, columns), 0, len(classes), "white")
+        panel.set_yticks([row + 0.5 for row in range(len(classes))], classes)
+        panel.set(title=name, xticks=[], frame_on=False)
+        panel.tick_params(length=0)
+    caption = (
+        f"The first samples of {len(classes)} classes. Both generators draw from the same noise."
+    )
+    return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure)

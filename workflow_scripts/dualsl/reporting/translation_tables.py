@@ -1,0 +1,198 @@
+"""Tables 1, 2, 3 and 7, the start from unpaired text, and the metrics beyond the paper's BLEU."""
+
+from collections.abc import Iterable, Iterator
+
+from dualsl.arms import ROLES
+from dualsl.files import read_lines
+from dualsl.metrics import built_in
+from dualsl.reporting.comparisons import (
+    Line,
+    arm_cells,
+    comparison,
+    data_notes,
+    gain,
+    printed,
+    summary,
+)
+from dualsl.reporting.results import MAIN_ARMS, Results
+from dualsl.reporting.table import MISSING, Cell, Table
+
+EXAMPLES = 2
+REPLACED = "bleu_unk_replaced"
+FURTHER_METRICS = {
+    "sacrebleu": "sacreBLEU",
+    "length_ratio": "Length ratio",
+    "perplexity": "Perplexity",
+}
+
+
+def tables(results: list[Results]) -> Iterator[Table]:
+    yield bleu(results)
+    yield unknown_replaced(results)
+    if unpaired := [each for each in results if not each.where(arm="unpaired").empty]:
+        yield unpaired_starts(unpaired)
+    yield details(results)
+    yield examples(results)
+    yield language_models(results)
+
+
+def bleu(results: list[Results]) -> Table:
+    lines = [
+        Line(
+            direction(each, role) + f" ({split})" * (split != "test"),
+            each,
+            role,
+            built_in.bleu,
+            split,
+        )
+        for each in results
+        for split in each.test_sets
+        for role in ROLES
+    ]
+    return comparison(
+        "table1_bleu", "Table 1. Tokenised BLEU on test data", lines, bleu_notes(results)
+    )
+
+
+def bleu_notes(results: list[Results]) -> Iterator[str]:
+    yield "BLEU is case-sensitive with one reference, unless noted."
+    for each in results:
+        facts = each.facts
+        for role, side in zip(ROLES, "yx", strict=True):
+            if facts["lowercase"] or facts["languages"][side] in facts["ignore_case"]:
+                yield f"{direction(each, role)} ignores case."
+            for split in each.test_sets:
+                if (count := facts["references"][split][side]) > 1:
+                    yield f"{direction(each, role)} has {count} references on {split}."
+
+
+def replaced_cells(results: Results, role: str, arms: Iterable[str]) -> list[Cell]:
+    return [
+        MISSING if results.where(arm=arm).empty else summary(results.values(arm, role, REPLACED))
+        for arm in arms
+    ]
+
+
+def unknown_replaced(results: list[Results]) -> Table:
+    arms = {"baseline": "NMT (baseline)", "mrt": "MRT", "control": "Control", "dsl": "DSL"}
+    rows = [
+        [
+            direction(each, role),
+            *replaced_cells(each, role, arms),
+            gain(
+                built_in.bleu_unk_replaced,
+                *(each.values(arm, role, REPLACED) for arm in ("dsl", "control")),
+            ),
+            *map(printed, each.paper.get(role, {}).get("table2", [None] * 3)),
+        ]
+        for each in results
+        for role in ROLES
+    ]
+    header = ["Model", *arms.values(), "Δ control", "Paper NMT", "Paper MRT", "Paper DSL"]
+    note = (
+        "Each UNK becomes the dictionary's word for the source word with most attention, or that"
+        " word itself. MRT is minimum risk training from the baseline (extras=[mrt]). The paper's"
+        " figures are on WMT14, newstest2014."
+    )
+    title = "Table 2. Tokenised BLEU on test data, with UNK replacement"
+    notes = [*data_notes(results), *bleu_notes(results), note]
+    return Table("table2_unk_replaced", title, header, rows, notes)
+
+
+def unpaired_starts(results: list[Results]) -> Table:
+    arms = ["baseline", "unpaired", "unpaired_control", "unpaired_dsl"]
+    rows, notes = [], data_notes(results)
+    for each in results:
+        for role in ROLES:
+            control, dsl = (each.values(arm, role, REPLACED) for arm in arms[2:])
+            paper = each.paper.get(role, {}).get("unpaired", [None] * 2)
+            cells = replaced_cells(each, role, arms)
+            rows.append(
+                [
+                    direction(each, role),
+                    *cells,
+                    gain(built_in.bleu_unk_replaced, dsl, control),
+                    *map(printed, paper),
+                ]
+            )
+        for side, count in each.facts["unpaired"].items():
+            text = f"{count:,} further sentences" if count else "that side of the training pairs"
+            notes.append(
+                f"{each.name}: the unpaired {each.facts['languages'][side]} text is {text}."
+            )
+    header = ["Model", "Baseline", "Unpaired", "Then control", "Then DSL", "Δ control"]
+    header += ["Paper unpaired", "Paper DSL"]
+    notes.append("DSL uses the base λ. The paper's figures are on WMT14, newstest2014.")
+    title = "DSL from models that learnt from unpaired text: test BLEU with UNK replacement"
+    return Table("unpaired_starts", title, header, rows, notes)
+
+
+def direction(results: Results, role: str) -> str:
+    usual = results.name == "-".join(results.facts["languages"].values())
+    return results.model_name(role) + ("" if usual else f" ({results.name})")
+
+
+def details(results: list[Results]) -> Table:
+    rows: list[list[Cell]] = []
+    notes = data_notes(results)
+    for each in results:
+        for role in ROLES:
+            for metric, name in FURTHER_METRICS.items():
+                rows.append([direction(each, role), name, *arm_cells(each, role, metric)])
+        rows.append([each.name, "Duality loss", *arm_cells(each, "pair", "duality")])
+        for role, side in zip(ROLES, "yx", strict=True):
+            signature = each.about["notes"][f"sacrebleu {side} test"]
+            notes.append(f"sacreBLEU of {direction(each, role)}, on detokenised text: {signature}.")
+        if paper := each.paper.get("pair"):
+            before, after = paper["duality"]
+            notes.append(
+                f"The paper's duality loss for {each.name} falls from {before} to {after}"
+                f" ({each.paper['data']})."
+            )
+    header = ["Model", "Metric", *MAIN_ARMS.values()]
+    title = "Further metrics on test data"
+    return Table("translation_details", title, header, rows, notes)
+
+
+def examples(results: list[Results]) -> Table:
+    rows = []
+    for each in results:
+        data = each.folder / "work" / each.about["data"]
+        languages = each.facts["languages"]
+        texts = {
+            f"Source ({languages[side].capitalize()})": read_lines(data / f"test.{side}.txt")
+            for side in "xy"
+        }
+        outputs = {
+            f"{name} ({each.model_name(role)})": read_lines(
+                each.prediction_file(arm, role, "test.txt")
+            )
+            for role in ROLES
+            for arm, name in each.arms_with_results().items()
+        }
+        # Lines on which the arms disagree come first: at most two distinct outputs means none do.
+        agreed = [len(set(lines)) <= 2 for lines in zip(*outputs.values(), strict=True)]
+        for line in sorted(range(len(agreed)), key=agreed.__getitem__)[:EXAMPLES]:
+            place = f"{each.name}, line {line + 1}"
+            rows += [[place, name, lines[line]] for name, lines in (texts | outputs).items()]
+    note = "The first test lines on which the arms differ, from the first seed."
+    header = ["Example", "System", "Text"]
+    return Table("table3_examples", "Table 3. Examples", header, rows, [*data_notes(results), note])
+
+
+def language_models(results: list[Results]) -> Table:
+    rows = [
+        [
+            each.name,
+            language.capitalize(),
+            summary(each.values("baseline", f"marginal_{side}", "perplexity", "valid").iloc[:1]),
+            printed(each.paper.get(f"marginal_{side}")),
+            each.paper.get("data", MISSING).partition(",")[0],
+        ]
+        for each in results
+        for side, language in each.facts["languages"].items()
+    ]
+    header = ["Experiment", "Language", "Perplexity", "Paper", "Paper's data"]
+    title = "Table 7. Validation perplexity of the language models"
+    note = "Each is trained once, for all seeds. The end mark and UNK count as tokens."
+    return Table("table7_language_models", title, header, rows, [*data_notes(results), note])

@@ -1,0 +1,24 @@
+"""Images: the primal model classifies an image, and the dual model draws one for a class."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from dualsl.data.images.corpus import LabelledImages
+from dualsl.models.built_in import PixelCNN, ResNet
+from dualsl.strict import Strict
+from dualsl.tasks.experiment import Experiment
+
+
+class Evaluation(Strict):
+    samples: Annotated[int, Field(ge=1, le=1000)] = 100  # images drawn for each class
+
+
+class Settings(Experiment):
+    sides = {"x": "images", "y": "labels"}
+    architectures = {"marginal": PixelCNN, "primal": ResNet, "dual": PixelCNN, "judge": ResNet}
+    paper_section = "images"
+
+    data: LabelledImages
+    plus: None = None
+    evaluation: Evaluation = Evaluation()

@@ -1,1 +1,0 @@
-"""Image classification and generation (section 4 of the paper)."""

@@ -1,1 +1,0 @@
-"""Sentiment classification and review generation (section 5 of the paper)."""

@@ -1,5 +1,0 @@
-"""The λ curves."""
-
-from dualsl.reporting.own_figures import figures
-
-__all__ = ["figures"]

@@ -1,0 +1,63 @@
+"""Translation: the primal model translates x to y, and the dual model y to x."""
+
+from typing import Annotated, Any
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat
+
+from dualsl.arms import ROLES, Arm
+from dualsl.data.parallel.corpus import ParallelText
+from dualsl.import_paths import ImportPath
+from dualsl.models.built_in import LSTM, Beam, RNNSearch
+from dualsl.strict import Fraction, Strict
+from dualsl.tasks.experiment import Experiment
+from dualsl.tasks.stages import OneOptimizer, TwoOptimizers
+
+
+class MinimumRisk(OneOptimizer):
+    edits_tokens = True
+
+    samples: Annotated[int, Field(ge=1, le=1000)] = 100
+    sharpness: PositiveFloat = 0.005
+
+
+class Unpaired(OneOptimizer):
+    needs_marginals = reads_unpaired = edits_tokens = True
+
+    beam: Annotated[int, Field(ge=2, le=20)] = 2
+    fluency: Fraction = 0.005  # the language model's share of the reward
+    policy_weight: NonNegativeFloat = 0.01  # of the first model's update, against the second's
+
+
+class Plus(TwoOptimizers):
+    edits_tokens = True
+
+    noise: Fraction = 0.1  # the share of source words that training replaces
+    beam: Beam = 12
+
+    def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
+        """Training never asks the partner, so one run serves `plus` and its control."""
+        return "noisy_sources", {"noise": self.noise}
+
+    def reranked_beam(self) -> int:
+        return self.beam
+
+
+class Evaluation(Strict):
+    beam: Beam = 12
+
+
+class Settings(Experiment):
+    sides = {"x": "text", "y": "text"}
+    architectures = {"marginal": LSTM, "primal": RNNSearch, "dual": RNNSearch}
+    task_metrics = {
+        role: ["bleu", "bleu_unk_replaced", "sacrebleu", "length_ratio", "perplexity"]
+        for role in ROLES
+    }
+    reranker = ImportPath("dualsl.inference.beams:BeamReranker")
+    paper_section = "translation"
+
+    data: ParallelText
+    mrt: MinimumRisk | None = None
+    unpaired: Unpaired | None = None
+    plus: Plus | None = None
+    evaluation: Evaluation = Evaluation()

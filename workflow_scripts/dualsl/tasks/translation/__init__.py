@@ -1,1 +1,0 @@
-"""Translation in both directions (section 3 of the paper)."""
