@@ -17,10 +17,18 @@ import yaml
 
 from dualsl.cli import sizing
 from dualsl.cli.main import main
+from dualsl.data.corpus import Preparation
 from dualsl.data.dataset import Dataset
+from dualsl.data.parallel.corpus import ParallelText
 from dualsl.data.parallel.pairs import generate
+from dualsl.files import read_json
+from dualsl.metrics.built_in import bleu
+from dualsl.models.architecture import from_settings
+from dualsl.models.building import build_model, target_of
+from dualsl.models.model import Decoding
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.tasks.stages import merge
+from dualsl.training.learner import Learner
 from dualsl.workflow.config import load_config
 from dualsl.workflow.plan import make_plan
 from dualsl.workflow.sources import locate
@@ -68,11 +76,29 @@ def contents(folder, but=("data.json",)):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in but}
 
 
+def facts_of(data):
+    return read_json(data.folder / "data.json")
+
+
+def build(role, settings, data):
+    return build_model(from_settings(settings), role, data, None)
+
+
 def translators(data, dropout=0.0, **changes):
     torch.manual_seed(0)
-    settings = {"embedding": 8, "hidden": 8, "dropout": dropout, "valid_beam": 1}
-    architecture = from_settings(settings | {"architecture": "rnnsearch"} | changes)
-    return {role: build_model(architecture, role, data, None) for role in ("primal", "dual")}
+    settings = {"architecture": "rnnsearch", "embedding": 8, "hidden": 8, "dropout": dropout}
+    return {role: build(role, settings | changes, data) for role in ("primal", "dual")}
+
+
+def translation_learners(data, optimizer, **changes):
+    return {
+        role: Learner(model, optimizer, bleu, target_of(role, data))
+        for role, model in translators(data, **changes).items()
+    }
+
+
+def translate(model, data, split, **decoding):
+    return model.outputs(data.splits[split], data.sides[model.target.side], Decoding(**decoding))
 
 
 def run_in_process(gpu=0, until=None, **overrides):
@@ -131,9 +157,15 @@ def trained(output):
     return set(re.findall(r"^(\S+): step \d", output, re.MULTILINE))
 
 
+def generated_pairs(count):
+    counts = {"train": count, "valid": 1, "test": 1}
+    corpus = ParallelText(corpus="generated", languages=("a", "b"), vocabulary=20, generated=counts)
+    return generate(corpus)
+
+
 def write_pairs(path, count, first=0):
     """A table of generated sentences, none of which is in a table of other rows."""
-    made = generate({"languages": ["a", "b"], "generated": {"train": 400, "valid": 1, "test": 1}})
+    made = generated_pairs(400)
     pairs = list({y: (x, y) for x, y in dict(made["train"]).items()}.values())
     pd.DataFrame(pairs[first : first + count], columns=["en", "de"]).to_csv(path, index=False)
 

@@ -1,22 +1,21 @@
 """Dual inference, against scores worked out one candidate at a time."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
-from dualsl.tasks.translation.evaluate import evaluate
 
 from dualsl.data.columns import Arrays
 from dualsl.data.dataset import Batch, Split
-from dualsl.inference import beams as inference
-from dualsl.inference import labels as label_inference
+from dualsl.data.sides import Side
+from dualsl.inference.beams import BeamReranker
+from dualsl.inference.labels import LabelReranker
+from dualsl.metrics.built_in import bleu, error
 from dualsl.models.classifier import Classifier
-from dualsl.models.model import Model
+from dualsl.models.model import Decoding, Model
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.language_model import LanguageModel
 from dualsl.training.objectives import noisy_sources as plus
-from support import CPU, translation_data, translators
+from support import CPU, translate, translation_data, translators
 
 PRIOR = [0.5, 0.3, 0.15, 0.05]
 
@@ -24,8 +23,8 @@ PRIOR = [0.5, 0.3, 0.15, 0.05]
 class Listed(Classifier):
     """x holds four logits for the classifier, then the generator's four log-probabilities."""
 
-    def logits(self, x):
-        return x[:, :4]
+    def logits(self, batch):
+        return batch.x[:, :4]
 
 
 class ListedGenerator(Model):
@@ -33,7 +32,7 @@ class ListedGenerator(Model):
         return batch.x.gather(1, 4 + batch.y[:, None])[:, 0]
 
 
-def labelled(generator_signal):
+def labelled(folder, generator_signal):
     """Two independent, calibrated views of each label."""
     random = np.random.default_rng(0)
     labels = random.choice(4, 4000, p=PRIOR)
@@ -42,36 +41,39 @@ def labelled(generator_signal):
         for signal in (1.5, generator_signal)
     ]
     x = np.hstack([views[0] + np.log(PRIOR), views[1]]).astype(np.float32)
-    data = SimpleNamespace(facts={"classes": list("abcd"), "class_prior": PRIOR})
+    side = Side("y", folder, {"classes": list("abcd"), "class_prior": PRIOR})
     models = {"primal": Listed(), "dual": ListedGenerator()}
     split = Split("valid", Arrays(x, CPU), Arrays(labels, CPU))
-    return label_inference.Inference(models.get, "primal", data, {}), split
+    return LabelReranker(models.get, "primal"), models["primal"].outputs(split, side, Decoding())
 
 
-def test_labels_are_ranked_by_the_published_rule_among_the_classifiers_first_three():
-    chooser, split = labelled(1.5)
-    own, theirs = torch.tensor(split.x.values).split(4, 1)
+def test_labels_are_ranked_by_the_published_rule_among_the_classifiers_first_three(tmp_path):
+    reranker, outputs = labelled(tmp_path, 1.5)
+    own, theirs = torch.tensor(outputs.split.x.values).split(4, 1)
     merits = 0.3 * own.log_softmax(1) + 0.7 * (theirs + torch.tensor(PRIOR).log())
     merits[range(4000), own.argmin(1)] = -torch.inf
-    found = chooser.predict(split, [], {"alpha": 0.3, "reach": 100})
+    found = reranker.rerank(outputs, {"alpha": 0.3, "reach": 100}).predictions
     assert found == ["abcd"[label] for label in merits.argmax(1)]
 
 
-def test_an_equally_good_generator_gets_about_half_the_say_and_the_control_none():
-    chooser, split = labelled(1.5)
-    weights, alone = (chooser.choose(split, recipe) for recipe in ("dual", "alone"))
-    assert 0.4 < weights["alpha"] < 0.65
-    errors = [chooser.evaluate(split, each).metrics["error"] for each in (weights, alone)]
-    assert errors[1] == chooser.model("primal").validate(split) > errors[0] + 5
-    assert chooser.predict(split, [], weights) == chooser.predict(
-        split, [], weights | {"reach": 99}
+def test_an_equally_good_generator_gets_about_half_the_say_and_the_control_none(tmp_path):
+    reranker, outputs = labelled(tmp_path, 1.5)
+    weights, alone = (
+        reranker.choose(outputs, decoder, error, beam=1) for decoder in ("plain", "without partner")
     )
+    assert 0.4 < weights["alpha"] < 0.65
+    near, far, unaided = (
+        reranker.rerank(outputs, each) for each in (weights, weights | {"reach": 99}, alone)
+    )
+    errors = [error.summarise(error.measure(each)) for each in (near, unaided, outputs)]
+    assert errors[1] == errors[2] > errors[0] + 5
+    assert near.predictions == far.predictions
 
 
-def test_a_generator_that_only_adds_noise_is_ignored():
-    chooser, split = labelled(0)
-    split.x.values[:, 4:] = np.random.default_rng(1).normal(0, 10, (4000, 4))
-    assert chooser.choose(split, "dual")["alpha"] > 0.99
+def test_a_generator_that_only_adds_noise_is_ignored(tmp_path):
+    reranker, outputs = labelled(tmp_path, 0)
+    outputs.split.x.values[:, 4:] = np.random.default_rng(1).normal(0, 10, (4000, 4))
+    assert reranker.choose(outputs, "plain", error, beam=1)["alpha"] > 0.99
 
 
 @pytest.fixture
@@ -101,15 +103,16 @@ def test_translations_are_ranked_by_the_published_rule(pair, alpha):
 
         expected.append(primal.target.vocabulary.decode(max(beam, key=merit).tolist()))
     weights = {"alpha": alpha, "marginal": 1, "bonus": 0, "per_token": True, "partner": True}
-    chooser = inference.Inference(models.get, "primal", data, {})
-    assert [each.tokens for each in chooser.translate(split, weights | {"beam": 4})] == expected
-    assert ([each.tokens for each in primal.translate(split, 4)] == expected) == (alpha == 1)
+    outputs, reranker = translate(primal, data, "test", beam=4), BeamReranker(models.get, "primal")
+    assert reranker.rerank(outputs, weights | {"beam": 4}).tokens == expected
+    assert (outputs.tokens == expected) == (alpha == 1)
 
 
 def test_plus_control_never_asks_the_partner(pair):
     data, models = pair
-    chooser = inference.Inference((models | {"dual": None}).get, "primal", data, {"beam": 3})
-    assert chooser.translate(data.splits["test"], chooser.choose(data.splits["valid"], "alone"))
+    reranker = BeamReranker((models | {"dual": None}).get, "primal")
+    valid, test = (translate(models["primal"], data, split) for split in ("valid", "test"))
+    assert reranker.rerank(test, reranker.choose(valid, "without partner", bleu, beam=3)).tokens
 
 
 def test_noise_replaces_words_at_its_rate_and_leaves_the_marks():
@@ -122,14 +125,13 @@ def test_noise_replaces_words_at_its_rate_and_leaves_the_marks():
 @pytest.mark.parametrize("beam", [3, 4])
 def test_the_evaluations_beam_is_reused_only_at_its_own_width(pair, beam, monkeypatch):
     data, models = pair
-    primal, split = models["primal"], data.splits["test"]
-    known = {("primal", "test"): evaluate(primal, split, data, {"beam": 4})}
-    plain = [primal.target.for_bleu(each.tokens) for each in primal.translate(split, 4)]
-    assert known["primal", "test"].predictions["tok"] == plain
+    primal, reranker = models["primal"], BeamReranker(models.get, "primal")
+    known = translate(primal, data, "test", beam=4, nbest=4)
+    assert known.files()["tok"] == translate(primal, data, "test", beam=4).words()
     weights = {"alpha": 0.4, "marginal": 1, "bonus": 0, "per_token": True, "partner": True}
     weights["beam"] = beam
-    expected = inference.Inference(models.get, "primal", data, {}).translate(split, weights)
+    expected = reranker.rerank(translate(primal, data, "test"), weights)
     if beam == 4:
         monkeypatch.setattr(primal, "search", None)
-    chooser = inference.Inference(models.get, "primal", data, {}, known)
-    assert chooser.translate(split, weights) == expected
+    found = reranker.rerank(known, weights)
+    assert (found.tokens, found.replaced) == (expected.tokens, expected.replaced)

@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from dualsl.tasks.sentiment.predict import encode
 
+from dualsl.data.documents.corpus import LabelledText
 from dualsl.data.documents.tokens import tokenise
 from dualsl.data.text.vocabulary import UNK
 from dualsl.errors import UserError
 from dualsl.reporting.caveats import caveats
-from support import contents, prepared_data
+from support import contents, facts_of, prepared_data
 
 LABELS = ["spam"] * 60 + ["ham"] * 30 + ["eggs"] * 10
 EXAMPLES = [(f"text number {n}", label) for n, label in enumerate(LABELS)]
@@ -29,8 +29,8 @@ def text_data(folder, name="out", **files):
 
 def test_unbalanced_classes_keep_their_shares_in_each_split_and_in_the_marginal(tmp_path):
     data = text_data(tmp_path, train=table(tmp_path, EXAMPLES))
-    assert data.facts["classes"] == ["eggs", "ham", "spam"]
-    assert data.facts["class_prior"] == pytest.approx([0.1, 0.3, 0.6])
+    assert facts_of(data)["classes"] == ["eggs", "ham", "spam"]
+    assert facts_of(data)["class_prior"] == pytest.approx([0.1, 0.3, 0.6])
     counts = [np.bincount(split.y.values).tolist() for split in data.splits.values()]
     assert counts == [[8, 24, 48], [1, 3, 6], [1, 3, 6]]
 
@@ -48,14 +48,14 @@ def test_folders_another_order_and_another_case_give_the_same_data(tmp_path):
     for name, path in {"folders": tmp_path / "classes", "shuffled": shuffled}.items():
         other = text_data(tmp_path, name, train=path)
         assert contents(other.folder) == contents(clean.folder)
-        assert other.facts["classes"] == clean.facts["classes"]
-    assert other.facts["dropped"]["blank"] == 1
+        assert facts_of(other)["classes"] == facts_of(clean)["classes"]
+    assert facts_of(other)["dropped"]["blank"] == 1
 
 
 def test_copies_of_a_held_out_example_are_not_trained_on(tmp_path):
     data = text_data(tmp_path, train=table(tmp_path, EXAMPLES * 2))
-    assert data.facts["counts"] == {"train": 160, "valid": 20, "test": 20}
-    assert data.facts["overlap"] == {"valid": 0, "test": 0}
+    assert facts_of(data)["counts"] == {"train": 160, "valid": 20, "test": 20}
+    assert facts_of(data)["overlap"] == {"valid": 0, "test": 0}
 
 
 def test_given_splits_are_kept_in_order_and_their_overlap_counted(tmp_path):
@@ -64,7 +64,7 @@ def test_given_splits_are_kept_in_order_and_their_overlap_counted(tmp_path):
     files = {"valid": test, "test": test, "unpaired": tmp_path / "more.txt"}
     data = text_data(tmp_path, train=table(tmp_path, EXAMPLES), **files)
     assert data.splits["test"].y.values.tolist() == [2, 1, 0]
-    assert data.facts["overlap"]["test"] == 1
+    assert facts_of(data)["overlap"]["test"] == 1
     assert (len(data.splits["train"]), len(data.all_text("x"))) == (100, 101)
 
 
@@ -114,7 +114,7 @@ def test_copies_in_other_case_spacing_or_markup_stay_in_one_split(tmp_path):
     forms = [str, str.upper, "<p class=a>{}</p>".format, lambda text: text.replace(" ", "  ")]
     examples = [(form(text), label) for text, label in EXAMPLES for form in forms]
     data = text_data(tmp_path, train=table(tmp_path, examples))
-    assert data.facts["counts"] == {"train": 320, "valid": 40, "test": 40}
+    assert facts_of(data)["counts"] == {"train": 320, "valid": 40, "test": 40}
     numbers = data.splits["train"].x.take(np.arange(320))[:, 2]
     assert set(numbers.unique(return_counts=True)[1].tolist()) == {4}
 
@@ -142,7 +142,7 @@ def test_labels_in_other_scripts_and_spellings(tmp_path):
         "POZİTİF",
     ]
     rows = [(f"a{n}", labels[n % 9]) for n in range(45)]
-    assert len(text_data(tmp_path, train=table(tmp_path, rows)).facts["classes"]) == 4
+    assert len(facts_of(text_data(tmp_path, train=table(tmp_path, rows)))["classes"]) == 4
 
 
 def test_a_rare_class_is_in_each_split_or_is_named(tmp_path):
@@ -152,12 +152,12 @@ def test_a_rare_class_is_in_each_split_or_is_named(tmp_path):
         np.bincount(split.y.values, minlength=3)[1:].tolist() for split in data.splits.values()
     ]
     assert counts == [[3, 1], [1, 0], [1, 1]]
-    assert list(caveats(data.facts)) == ["Classes with no validation example: two."]
+    assert list(caveats(facts_of(data))) == ["Classes with no validation example: two."]
 
 
 def test_a_thousand_classes_of_five(tmp_path):
     data = text_data(tmp_path, train=table(tmp_path, [(f"a{n}", n // 5) for n in range(5000)]))
-    assert data.facts["counts"] == {"train": 3000, "valid": 1000, "test": 1000}
+    assert facts_of(data)["counts"] == {"train": 3000, "valid": 1000, "test": 1000}
 
 
 def test_labels_are_compared_by_value(tmp_path):
@@ -165,15 +165,21 @@ def test_labels_are_compared_by_value(tmp_path):
     examples = [(f"a{n}", forms[n % 2][n % 5]) for n in range(50)]
     test = table(tmp_path, [("b", "10"), ("c", "0.00")], "test.csv")
     data = text_data(tmp_path, train=table(tmp_path, examples), test=test)
-    assert (data.facts["classes"], data.splits["test"].y.values.tolist()) == (["0", "10"], [1, 0])
+    assert (facts_of(data)["classes"], data.splits["test"].y.values.tolist()) == (
+        ["0", "10"],
+        [1, 0],
+    )
 
 
 def test_missing_values_and_a_row_of_totals_are_no_classes(tmp_path):
     rows = [(f"a{n}", n % 2) for n in range(40)] + [("b", "NA"), ("c", "nan"), ("d", "#DIV/0!")]
-    facts = text_data(tmp_path, train=table(tmp_path, [*rows, ("Total", 20)])).facts
+    facts = facts_of(text_data(tmp_path, train=table(tmp_path, [*rows, ("Total", 20)])))
     assert (facts["classes"], facts["dropped"]["blank"]) == (["0", "1"], 3)
     regions = [(f"a{n}", ["EU", "NA"][n % 2]) for n in range(40)] + [("b", "#N/A")]
-    assert text_data(tmp_path, "b", train=table(tmp_path, regions)).facts["classes"] == ["EU", "NA"]
+    assert facts_of(text_data(tmp_path, "b", train=table(tmp_path, regions)))["classes"] == [
+        "EU",
+        "NA",
+    ]
 
 
 def parquet(path, labels, names=("negative", "positive")):
@@ -188,20 +194,20 @@ def test_hugging_faces_class_names_and_unlabelled_rows(tmp_path):
     train = parquet(tmp_path / "train.parquet", [0, 1, -1] * 20)
     files = {"valid": table(tmp_path, [("a", 1), ("b", "Negative")])}
     data = text_data(tmp_path, train=train, test=parquet(tmp_path / "a.parquet", [1, -1]), **files)
-    assert data.facts["classes"] == ["negative", "positive"]
-    assert (data.facts["counts"], data.facts["dropped"]["blank"]) == (
+    assert facts_of(data)["classes"] == ["negative", "positive"]
+    assert (facts_of(data)["counts"], facts_of(data)["dropped"]["blank"]) == (
         {"train": 40, "valid": 2, "test": 1},
         20,
     )
     assert data.splits["valid"].y.values.tolist() == [1, 0]
-    assert list(caveats(data.facts))[-1] == "1 test rows have no label, and are left out."
+    assert list(caveats(facts_of(data)))[-1] == "1 test rows have no label, and are left out."
     with pytest.raises(UserError, match=r"b\.parquet: no row has a label.*−1"):
         text_data(tmp_path, train=train, test=parquet(tmp_path / "b.parquet", [-1, -1]))
     numbers = table(tmp_path, [(f"a{n}", n % 2) for n in range(20)])
     data = text_data(tmp_path, "numbers", train=numbers, test=tmp_path / "a.parquet")
     assert data.splits["test"].y.values.tolist() == [1]
     plain = text_data(tmp_path, "plain", train=parquet(train, [0, 1, -1] * 20, names=None))
-    assert plain.facts["classes"] == ["-1", "0", "1"]
+    assert facts_of(plain)["classes"] == ["-1", "0", "1"]
 
 
 def test_a_header_is_not_taken_for_a_class(tmp_path):
@@ -221,7 +227,7 @@ def test_a_header_is_not_taken_for_a_class(tmp_path):
 def test_letter_case_changes_no_token(tmp_path, spellings):
     examples = [(f"{spellings[0]} {n}", label) for n, label in enumerate(LABELS)]
     data = text_data(tmp_path, train=table(tmp_path, examples))
-    first, *others = (encode(data, "x", text) for text in spellings)
+    first, *others = (LabelledText.encode(data.sides["x"], text) for text in spellings)
     assert UNK not in first and others == [first] * 2
 
 

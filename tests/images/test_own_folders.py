@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 
 import dualsl
-from dualsl.data.images.encoding import encode
+from dualsl.data.images.corpus import LabelledImages
 from dualsl.errors import UserError
 from dualsl.models.images import logistic_mixture, sampling
 from dualsl.models.images.pixelcnn import PixelCNN
-from support import init_and_run, prepared_data, read_metrics
+from support import facts_of, init_and_run, prepared_data, read_metrics
 
 
 def save_classes(folder, save, count=20, seed=0, classes=("dark", "light")):
@@ -42,7 +42,7 @@ def test_images_of_mixed_sizes_are_never_enlarged_past_the_largest(tmp_path):
         picture.save(f"{path}.{['png', 'BMP'][number % 2]}")
 
     data = images(tmp_path / "out", train=save_classes(tmp_path / "in", save))
-    assert (data.facts["shape"], data.facts["counts"]["train"]) == ([1, 16, 16], 32)
+    assert (facts_of(data)["shape"], facts_of(data)["counts"]["train"]) == ([1, 16, 16], 32)
     for split in data.splits.values():
         assert ((split.x.values[:, 0, 0, 0] >= 120) == split.y.values).all()
 
@@ -72,7 +72,7 @@ def test_deep_images_share_the_training_sets_range(tmp_path, kind):
         train = save_classes(tmp_path / name / "a", save)
         test = save_classes(tmp_path / name / "b", save, 2, seed=1, classes=["dark"])
         data = images(tmp_path / name / "out", train=train, test=test)
-        new = encode(data, "x", next(test.glob("dark/0.*")))
+        new = LabelledImages.encode(data.sides["x"], next(test.glob("dark/0.*")))
         found.append([*(split.x.values.tolist() for split in data.splits.values()), new.tolist()])
     assert found[0] == found[1]
 
@@ -82,7 +82,7 @@ def test_one_hot_pixel_does_not_flatten_the_others(tmp_path):
         tmp_path / "a", lambda path, v: tifffile.imwrite(f"{path}.tif", np.uint16(v))
     )
     tifffile.imwrite(train / "dark/hot.tif", np.uint16(np.eye(1, 64).reshape(8, 8) * 65535))
-    assert images(tmp_path / "out", train=train).facts["range"] == [0, 255]
+    assert facts_of(images(tmp_path / "out", train=train))["range"] == [0, 255]
 
 
 @pytest.mark.parametrize("kind", [np.uint16, np.float64])
@@ -113,14 +113,14 @@ def test_deep_values_without_a_known_white_are_refused(tmp_path):
 def test_folders_of_splits_are_taken_as_the_splits(tmp_path, names):
     for seed, name in enumerate(names):
         save_classes(tmp_path / "in" / name, png, [20, 3, 4][seed], seed)
-    facts = images(tmp_path / "out", train=tmp_path / "in").facts
+    facts = facts_of(images(tmp_path / "out", train=tmp_path / "in"))
     assert facts["classes"] == ["dark", "light"]
     assert list(facts["counts"].values()) == ([40, 6, 8] if names[2:] else [36, 6, 4])
 
 
 def test_a_class_may_be_called_train(tmp_path):
     folder = save_classes(tmp_path / "in", png, classes=["train", "test tube"])
-    assert images(tmp_path / "out", train=folder).facts["classes"] == ["test tube", "train"]
+    assert facts_of(images(tmp_path / "out", train=folder))["classes"] == ["test tube", "train"]
 
 
 def test_an_image_saved_twice_stays_in_one_split(tmp_path):

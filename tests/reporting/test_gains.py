@@ -5,13 +5,18 @@ from collections import Counter
 import numpy as np
 import pytest
 import sacrebleu
-from dualsl.metrics.bleu import bleu_statistics
 from scipy.stats import sem, ttest_1samp
 
-from dualsl.metrics.metric import leaving_each_out
+from dualsl.metrics import built_in
+from dualsl.metrics.ngrams import count_ngrams
 from dualsl.reporting.gains import HELPS, HURTS, TOO_FEW, error_over_examples, estimate
 
 EXAMPLES, SEEDS = 500, 3
+
+
+def counted(values):
+    """As the statistics of a metric that is their mean."""
+    return np.concatenate([values, np.ones_like(values)], -1)
 
 
 def verdicts(effect, of_seeds, of_examples, tried=1, trials=1000):
@@ -32,7 +37,8 @@ def verdicts(effect, of_seeds, of_examples, tried=1, trials=1000):
         luck, *sweep = random.normal(0, of_seeds, (1 + tried, SEEDS, 1))
         control = mistakes(difficulty, luck)
         ours = mistakes(difficulty, max(sweep, key=np.mean) + effect)
-        error = error_over_examples("error", list(zip(control, ours, strict=True)))
+        pairs = list(zip(counted(control), counted(ours), strict=True))
+        error = error_over_examples(built_in.error, pairs)
         found[estimate((control - ours).mean((1, 2)), error, tried).verdict] += 100 / trials
     return found
 
@@ -60,7 +66,7 @@ def test_with_one_source_of_noise_the_interval_is_the_textbooks():
     high = ttest_1samp(by_seed, 0).confidence_interval().high
     assert sum(estimate(by_seed, example_error=0)) == pytest.approx(high)
     ours, theirs = np.random.default_rng(0).normal(size=(2, 50, 1))
-    error = error_over_examples("loss", [(ours, theirs)])
+    error = error_over_examples(built_in.loss, [(counted(ours), counted(theirs))])
     assert error == pytest.approx(sem(ours - theirs)[0])
     assert estimate([1, 1, 1], error).margin == pytest.approx(1.96 * error, rel=1e-3)
 
@@ -68,7 +74,11 @@ def test_with_one_source_of_noise_the_interval_is_the_textbooks():
 def test_bleu_without_each_sentence_is_sacrebleus():
     outputs = ["a b c d e", "a b c d", "b c d e f g", ""]
     references = [["a b c d e f", "a b c d", "b c d e x g", "q"], ["a b", "x", "e f g", "q r"]]
-    found = leaving_each_out("bleu", bleu_statistics(outputs, references, lowercase=False))
-    for left_out, value in enumerate(found):
+    statistics, expected = count_ngrams(outputs, references), []
+    for left_out in range(4):
         kept, *others = (own[:left_out] + own[left_out + 1 :] for own in [outputs, *references])
-        assert value == pytest.approx(sacrebleu.corpus_bleu(kept, others, tokenize="none").score)
+        expected.append(sacrebleu.corpus_bleu(kept, others, tokenize="none").score)
+    assert built_in.bleu.value(statistics.sum(0) - statistics) == pytest.approx(expected)
+    silent = count_ngrams([""] * 4, references)  # its BLEU is 0, whichever is left out
+    error = error_over_examples(built_in.bleu, [(statistics, silent)])
+    assert error == pytest.approx(np.sqrt(3 * np.var(expected)))

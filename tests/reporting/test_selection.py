@@ -1,9 +1,10 @@
 import pandas as pd
 
+from dualsl.metrics.built_in import bleu, error, perplexity
 from dualsl.reporting.selection import mark_selected, rank_arms
 
-BLEU = {"primal": "bleu", "dual": "bleu"}
-LABELS = {"primal": "error", "dual": "perplexity"}
+BLEU = {"primal": bleu, "dual": bleu}
+LABELS = {"primal": error, "dual": perplexity}
 
 
 def chosen(runs, headline):
@@ -12,7 +13,7 @@ def chosen(runs, headline):
     for scale, split, *values in runs:
         key = {"variant": "", "arm": "dsl" if scale else "control", "lambda_scale": scale}
         for (model, metric), value in zip(headline.items(), values, strict=True):
-            metric = "diverged" if value is None else metric
+            metric = "diverged" if value is None else metric.name
             rows.append(
                 key | {"split": split, "model": model, "metric": metric, "value": value or 1}
             )
@@ -43,7 +44,7 @@ def test_a_lambda_that_diverged_on_any_seed_is_never_chosen():
 def test_predict_never_gets_the_placebo_and_each_model_has_its_own_best_arm():
     values = {"control": (10, 50), "plus": (9, 60), "placebo": (1, 1)}
     rows = pd.DataFrame(
-        {"arm": arm, "model": model, "metric": metric, "value": value}
+        {"arm": arm, "model": model, "metric": metric.name, "value": value}
         for arm, own in values.items()
         for (model, metric), value in zip(LABELS.items(), own, strict=True)
     ).assign(variant="", split="valid", selected=True)

@@ -2,6 +2,7 @@ import csv
 
 import pandas as pd
 
+from dualsl.metrics.built_in import bleu, error
 from dualsl.reporting.comparisons import gain
 from dualsl.reporting.table import Number, Table
 
@@ -18,6 +19,6 @@ def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
 
 def test_a_gain_is_paired_by_seed_and_positive_when_better():
     ours, theirs = pd.Series({1: 9.0, 2: 19.0}), pd.Series({2: 22.0, 1: 10.0})
-    assert str(gain("error", ours, theirs)) == "+2.00 ± 1.41"
-    assert str(gain("bleu", ours, theirs)) == "-2.00 ± 1.41"
-    assert str(gain("error", ours, ours)) == "+0.00 ± 0.00"
+    assert str(gain(error, ours, theirs)) == "+2.00 ± 1.41"
+    assert str(gain(bleu, ours, theirs)) == "-2.00 ± 1.41"
+    assert str(gain(error, ours, ours)) == "+0.00 ± 0.00"

@@ -4,26 +4,34 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from dualsl.tasks.sentiment.models import build
 
-from dualsl.data.dataset import Batch, Dataset
-from dualsl.data.documents.prepare import prepare
+from dualsl.data.columns import Arrays
+from dualsl.data.dataset import Batch, Split
+from dualsl.data.documents.corpus import LabelledText
 from dualsl.data.text.vocabulary import END, PAD, UNK
-from dualsl.models.classifier import error, recognised
-from dualsl.models.text.generator import write_reviews
-from dualsl.training.objectives import contrast as plus
-from support import CPU, configured
+from dualsl.inference.samples import judge_samples
+from dualsl.metrics.built_in import error
+from dualsl.models.model import Decoding, Model
+from dualsl.models.text.generator import write_texts
+from dualsl.training.learner import validate
+from dualsl.training.objectives import contrast
+from dualsl.training.objectives.dual_supervised import weights_of
+from dualsl.training.objectives.likelihood import Context
+from support import CPU, build, configured, prepared_data
 
 SIZES = {"embedding": 6, "hidden": 5}
-CLASSIFIER = SIZES | {"pooling": "last", "embedding_dropout": 0.5, "state_dropout": 0.5}
+GENERATOR = SIZES | {"architecture": "lstm"}
+CLASSIFIER = SIZES | {
+    "architecture": "lstm_classifier",
+    "embedding_dropout": 0.5,
+    "state_dropout": 0.5,
+}
 
 
 @pytest.fixture
 def data(tmp_path):
     counts = dict.fromkeys(["train", "valid", "test"], 10)
-    settings = {"corpus": "generated", "vocabulary": 99, "max_length": None, "generated": counts}
-    prepare(settings | {"min_count": 1}, {}, "generated data", tmp_path)
-    return Dataset(tmp_path, CPU)
+    return prepared_data(tmp_path, "sentiment", generated=counts, vocabulary=99)
 
 
 @pytest.mark.parametrize("pooling", ["last", "mean", "max"])
@@ -32,32 +40,36 @@ def test_the_classifier_ignores_padding_and_batch_size(data, pooling):
     alone, *others = (model.collect(model.log_prob, split.batches(size=n)) for n in (1, 3, 10))
     for scores in others:
         torch.testing.assert_close(scores, alone)
-    assert model.validate(split) == pytest.approx(100 * (alone.exp() < 0.5).double().mean().item())
+    wrong = 100 * (alone.exp() < 0.5).double().mean().item()
+    assert validate(model, split, error, data.sides["y"]) == pytest.approx(wrong)
 
 
-def test_error_is_in_per_cent():
-    assert error(torch.tensor([[1, 0], [1, 0], [0, 1], [0, 1]]), torch.tensor([0, 0, 1, 0])) == 25
+def test_error_is_in_per_cent(data):
+    labels = Arrays(np.array([0, 0, 1, 0]), CPU)
+    model = build("primal", CLASSIFIER, data)
+    outputs = model.outputs(Split("four", labels, labels), data.sides["y"], Decoding())
+    outputs.scores = torch.tensor([[1, 0], [1, 0], [0, 1], [0, 1]])
+    assert error.summarise(error.measure(outputs)) == 25
 
 
 def test_lambda_and_the_generators_loss_follow_each_reviews_length(data):
     tokens = torch.tensor([[5] * 9 + [END], [5] * 4 + [END] + [PAD] * 5])
     batch = Batch(torch.arange(2), tokens, torch.arange(2))
-    dsl = configured(preset="paper").experiments["sentiment"].dsl
-    classifier, generator = build("primal", CLASSIFIER, data), build("dual", SIZES, data)
-    lengths = torch.tensor([10.0, 5.0])
-    torch.testing.assert_close(dsl.lambda_xy * classifier.lambda_factor(batch), (5 / lengths) ** 2)
-    torch.testing.assert_close(dsl.lambda_yx * generator.lambda_factor(batch), (0.5 / lengths) ** 2)
+    lambdas = configured(preset="paper").experiments["sentiment"].lambdas
+    generator, lengths = build("dual", GENERATOR, data), torch.tensor([10.0, 5.0])
+    expected = (5 / lengths) ** 2, (0.5 / lengths) ** 2
+    torch.testing.assert_close(weights_of(lambdas, batch), expected)
     torch.testing.assert_close(generator.loss_scale(batch), 1 / lengths)
 
 
 def test_samples_follow_the_model_and_the_seed(data):
-    model = build("dual", SIZES, data)
+    model = build("dual", GENERATOR, data)
     torch.nn.init.normal_(model.output.weight, std=2)
     labels = torch.ones(4000, dtype=torch.long)
-    reviews = write_reviews(model, labels, length=4, temperature=1, seed=1)
-    assert reviews.equal(write_reviews(model, labels, 4, 1, seed=1))
-    assert not reviews.equal(write_reviews(model, labels, 4, 1, seed=2))
-    assert not reviews.equal(write_reviews(model, 1 - labels, 4, 1, seed=1))
+    reviews = write_texts(model, labels, length=4, temperature=1, seed=1)
+    assert reviews.equal(write_texts(model, labels, 4, 1, seed=1))
+    assert not reviews.equal(write_texts(model, labels, 4, 1, seed=2))
+    assert not reviews.equal(write_texts(model, 1 - labels, 4, 1, seed=1))
     assert ((reviews == END).sum(1) == 1).all()
 
     features, _ = model.features(torch.tensor([[END]]), labels[:1])
@@ -67,19 +79,30 @@ def test_samples_follow_the_model_and_the_seed(data):
     torch.testing.assert_close(drawn, expected / expected.sum(), atol=0.03, rtol=0)
 
 
-def test_recognition_counts_the_judges_agreement(data):
-    judge = build("judge", CLASSIFIER, data).eval()
-    reviews = data.splits["test"].take(np.arange(10)).x
-    asked = judge.logits(reviews).argmax(1)
-    asked[:3] = 1 - asked[:3]
-    assert recognised(judge.train(), reviews, asked) == pytest.approx(70)
+def test_recognition_counts_the_judges_agreement(data, tmp_path):
+    judge, x = build("judge", CLASSIFIER, data).eval(), data.sides["x"]
+    words = torch.arange(3, len(x.vocabulary))
+    batch = Batch(words, torch.stack([words, torch.full_like(words, END)], 1), None)
+    judge.read_out[1].bias.data -= judge.logits(batch).mean(0)  # so that it gives both labels
+    logits = judge.logits(batch)
+    neg, pos = x.vocabulary.decode(words[logits.argmax(0)].tolist())
+
+    class Generator(Model):
+        def generate(self, split, decoding):
+            assert split.y.values.tolist() == [0] * 5 + [1] * 5
+            return [pos] * 3 + [neg] * 2 + [pos] * 5
+
+    recognised = judge_samples(
+        Generator(), judge.train(), data, LabelledText.encode, Decoding(samples=5), tmp_path / "own"
+    )
+    assert recognised == pytest.approx(70)
 
 
 def test_the_loss_of_plus_by_hand():
     """Two labels of prior 0.8 and 0.2, and a review of four tokens whose label is the second."""
 
     class Classifier:
-        def logits(self, x):
+        def logits(self, batch):
             return torch.tensor([[0.25, 0.75]]).log()
 
     class Generator:
@@ -89,8 +112,8 @@ def test_the_loss_of_plus_by_hand():
         def log_prob_and_loss(self, batch):
             return self.log_prob(batch), -self.log_prob(batch) / 4
 
-    data = SimpleNamespace(facts={"class_prior": [0.8, 0.2]}, device="cpu")
-    objective = plus.build_objective({"partner": True, "contrast": 0.5, "sharpness": 3}, data, {})
+    data = SimpleNamespace(sides={"y": SimpleNamespace(class_prior=[0.8, 0.2])}, device="cpu")
+    objective = contrast.build(Context(data, {}, None, {}), contrast=0.5, sharpness=3)
     batch = Batch(torch.tensor([0]), torch.tensor([[5, 6, 7, 1, 0]]), torch.tensor([1]))
     losses = objective({"primal": Classifier(), "dual": Generator()}, batch)
     log_odds = 3 * (-6 + math.log(0.2) + 9 - math.log(0.8)) / math.sqrt(4)

@@ -5,8 +5,10 @@ import torch
 
 from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import END, UNK, Vocabulary
+from dualsl.metrics.built_in import perplexity
 from dualsl.models.text.language_model import LanguageModel
 from dualsl.models.text.softmax import Softmax
+from dualsl.training.learner import validate
 from support import translation_data
 
 
@@ -50,12 +52,13 @@ def test_a_sentence_scores_the_sum_of_normalised_next_word_distributions(options
 
 
 def test_perplexity_is_the_vocabulary_size_when_uniform_and_ignores_batch_size(tmp_path):
-    split = translation_data(tmp_path).splits["test"]
+    data = translation_data(tmp_path)
+    split = data.splits["test"]
     model = LanguageModel("y", 20, 6, 7, dropout=0.5)
     by_size = [model.collect(model.log_prob, split.batches(size=size)) for size in (3, 10)]
     torch.testing.assert_close(*by_size)
     torch.nn.init.zeros_(model.output.weight)
-    assert model.validate(split) == pytest.approx(20)
+    assert validate(model, split, perplexity, data.sides["y"]) == pytest.approx(20)
 
 
 def test_text_that_looks_like_a_mark_is_an_ordinary_word(tmp_path):

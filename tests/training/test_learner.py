@@ -3,6 +3,7 @@ import copy
 import pytest
 import torch
 
+from dualsl.metrics.built_in import bleu
 from dualsl.models.model import Model
 from dualsl.training.learner import Learner
 from dualsl.training.schedule import Plateau, learning_rate
@@ -10,14 +11,16 @@ from dualsl.training.settings import Optimizer
 
 
 class Toy(Model):
-    metric = "bleu"
-
     def __init__(self):
         super().__init__()
         self.embedding, self.linear = torch.nn.Embedding(3, 4), torch.nn.Linear(4, 2)
 
     def backward(self):
         self.linear(self.embedding(torch.arange(3))).square().sum().backward()
+
+
+def toy_learner(**settings):
+    return Learner(Toy(), Optimizer(**settings), bleu, target=None)
 
 
 @pytest.mark.parametrize(
@@ -34,7 +37,7 @@ class Toy(Model):
     ],
 )
 def test_updates_equal_torchs_optimisers(settings, kind, options):
-    learner = Learner(Toy(), Optimizer(rate=0.1, clip=0.5, schedule="constant", **settings))
+    learner = toy_learner(rate=0.1, clip=0.5, schedule="constant", **settings)
     twin = copy.deepcopy(learner.model)
     optimiser = kind(twin.parameters(), lr=0.1, **options)
     for step in range(4):
@@ -83,7 +86,7 @@ def test_sentiment_lowers_its_rate_once():
 
 
 def test_frozen_embeddings_stay_while_the_rest_learns():
-    learner = Learner(Toy(), Optimizer(rate=0.1, weight_decay=0.1))
+    learner = toy_learner(rate=0.1, weight_decay=0.1)
     before = copy.deepcopy(learner.model)
     learner.plateau.frozen = True
     learner.model.backward()
@@ -93,19 +96,19 @@ def test_frozen_embeddings_stay_while_the_rest_learns():
 
 
 def test_the_moving_average_at_the_best_score_is_what_is_kept():
-    learner = Learner(Toy(), Optimizer(rate=0.1, average=0.75))
+    learner = toy_learner(rate=0.1, average=0.75)
     weights = [learner.model.linear.weight.clone()]
-    for step, bleu in enumerate([30, 20]):
+    for step, score in enumerate([30, 20]):
         learner.model.backward()
         learner.step(step, 2)
-        learner.observe(bleu)
+        learner.observe(score)
         weights.append(learner.model.linear.weight.clone())
     expected = 0.75 * weights[0] + 0.25 * weights[1]
     torch.testing.assert_close(learner.best_weights["linear.weight"], expected)
 
 
 def test_embeddings_have_a_rate_of_their_own():
-    learner = Learner(Toy(), Optimizer(name="sgd", rate=0.1, embedding_rate=3))
+    learner = toy_learner(name="sgd", rate=0.1, embedding_rate=3)
     learner.model.backward()
     rates = {"embedding.weight": 0.3, "linear.weight": 0.1, "linear.bias": 0.1}
     expected = {name: p - rates[name] * p.grad for name, p in learner.model.named_parameters()}

@@ -9,18 +9,17 @@ import torch
 from dualsl.errors import DivergedError, UserError
 from dualsl.training import checkpoints
 from dualsl.training.gradients import Gradients, Losses
-from dualsl.training.learner import Learner
-from dualsl.training.loop import Run, train
+from dualsl.training.loop import LoopOptions, train
 from dualsl.training.objectives.dual_supervised import DualSupervised
 from dualsl.training.objectives.likelihood import likelihood
-from dualsl.training.settings import Optimizer, Training
-from support import translation_data, translators
+from dualsl.training.settings import Lambdas, Optimizer, Training
+from support import translation_data, translation_learners, translators
 
 TRAINING = Training(epochs=2, batch_size=5, validations=10)  # 20 steps, 10 an epoch
 OPTIMIZER = Optimizer(
     rate=0.05, average=0.5, schedule="plateau", patience=3, freeze_embeddings=True
 )
-DSL = DualSupervised(-torch.arange(50.0) / 9, -torch.arange(50.0) / 7, 0.1, 0.2)
+DSL = DualSupervised(-torch.arange(50.0) / 9, -torch.arange(50.0) / 7, Lambdas(xy=0.1, yx=0.2))
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +29,7 @@ def data(tmp_path_factory):
 
 def attempt(data, folder, interrupt=None, after=None, seconds=0):
     """Trains or resumes; `interrupt` is called as step `after + 1` of this attempt starts."""
-    models = translators(data, dropout=0.3)
-    learners = {role: Learner(model, OPTIMIZER) for role, model in models.items()}
+    learners = translation_learners(data, OPTIMIZER, dropout=0.3)
     seen = []
 
     def objective(models, batch):
@@ -43,7 +41,7 @@ def attempt(data, folder, interrupt=None, after=None, seconds=0):
     folder.mkdir(exist_ok=True)
     torch.seed()  # nothing may depend on the random state that a process happens to have
     try:
-        history = train(learners, objective, data, TRAINING, Run(1, folder, seconds))
+        history = train(learners, objective, data, TRAINING, LoopOptions(1, folder, seconds))
     except SystemExit:
         history = None
     return seen, history, {role: learner.state_dict() for role, learner in learners.items()}
@@ -111,7 +109,7 @@ def test_a_checkpoint_of_a_newer_format_is_refused(tmp_path):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_is_never_saved(data, tmp_path):
-    learners = {role: Learner(model, OPTIMIZER) for role, model in translators(data).items()}
+    learners = translation_learners(data, OPTIMIZER)
     factors = iter([1, 1, torch.inf])
 
     def objective(models, batch):
@@ -119,14 +117,13 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_is_never_saved(data, tmp_pa
         return {role: factor * loss for role, loss in likelihood(models, batch).items()}
 
     with pytest.raises(DivergedError, match="by step 3"):
-        train(learners, objective, data, TRAINING, Run(1, tmp_path, checkpoint_seconds=0))
+        train(learners, objective, data, TRAINING, LoopOptions(1, tmp_path, checkpoint_seconds=0))
     assert checkpoints.load(tmp_path)["step"] == 2
 
 
 def test_watching_the_test_set_chooses_nothing(data, tmp_path, undisturbed):
-    models = translators(data, dropout=0.3)
-    learners = {role: Learner(model, OPTIMIZER) for role, model in models.items()}
-    history = train(learners, DSL, data, TRAINING, Run(1, tmp_path, watched=["test"]))
+    learners = translation_learners(data, OPTIMIZER, dropout=0.3)
+    history = train(learners, DSL, data, TRAINING, LoopOptions(1, tmp_path, watched=["test"]))
     assert {record["step"] for record in history if record["split"] == "test"} == {*range(0, 21, 2)}
     states = {role: learner.state_dict() for role, learner in learners.items()}
     torch.testing.assert_close(states, undisturbed[2], rtol=0, atol=0)

@@ -1,12 +1,16 @@
 import math
 
 import pytest
-from dualsl.metrics.bleu import tokenised_bleu
-from dualsl.tasks.translation.evaluate import sacrebleu_tokeniser
 
 from dualsl.data.readers.lines import stream_lines
 from dualsl.data.text.words import Words
 from dualsl.errors import UserError
+from dualsl.metrics.built_in import bleu, length_ratio
+from dualsl.metrics.ngrams import count_ngrams, sacrebleu_tokeniser
+
+
+def tokenised_bleu(hypotheses, references, lowercase=False):
+    return bleu.summarise(count_ngrams(hypotheses, references, lowercase))
 
 
 def test_against_multi_bleu_perl(shared_data):
@@ -14,17 +18,17 @@ def test_against_multi_bleu_perl(shared_data):
         list(stream_lines(shared_data / f"wmt/zh-en/newstest2020{name}.en.gz"))
         for name in ("", "-refB")
     )
-    assert round(tokenised_bleu(second, [first]).score, 2) == 21.61
-    assert round(tokenised_bleu(second, [first], lowercase=True).score, 2) == 22.94
+    assert round(tokenised_bleu(second, [first]), 2) == 21.61
+    assert round(tokenised_bleu(second, [first], lowercase=True), 2) == 22.94
     thinned = [" ".join(w for n, w in enumerate(line.split(), 1) if n % 5) for line in second]
-    assert round(tokenised_bleu(thinned, [first, second]).score, 2) == 49.73
+    assert round(tokenised_bleu(thinned, [first, second]), 2) == 49.73
 
 
 def test_worked_example_is_case_sensitive_and_penalises_brevity():
-    bleu = tokenised_bleu(["a b c d E"], [["a b c d e f"]])
+    statistics = count_ngrams(["a b c d E"], [["a b c d e f"]])
     precisions = 4 / 5 * 3 / 4 * 2 / 3 * 1 / 2
-    assert bleu.score == pytest.approx(100 * math.exp(1 - 6 / 5) * precisions**0.25)
-    assert bleu.ratio == pytest.approx(5 / 6)
+    assert bleu.summarise(statistics) == pytest.approx(100 * math.exp(1 - 6 / 5) * precisions**0.25)
+    assert length_ratio.summarise(statistics) == pytest.approx(5 / 6)
 
 
 def test_persian_words_with_joiners_count_once():
@@ -33,13 +37,11 @@ def test_persian_words_with_joiners_count_once():
     output = reference.replace("بچه", "معلم")
     hypothesis, reference = (" ".join(words.split(line)) for line in (output, reference))
     precisions = 4 / 5 * 3 / 4 * 2 / 3 * 1 / 2
-    assert tokenised_bleu([hypothesis], [[reference]]).score == pytest.approx(
-        100 * precisions**0.25
-    )
+    assert tokenised_bleu([hypothesis], [[reference]]) == pytest.approx(100 * precisions**0.25)
 
 
 def test_unigram_matches_alone_score_zero():
-    assert tokenised_bleu(["d c b a"], [["a b c d"]]).score == 0
+    assert tokenised_bleu(["d c b a"], [["a b c d"]]) == 0
 
 
 def test_unequal_counts_are_an_error():

@@ -89,7 +89,7 @@ def served(in_tmp_path, monkeypatch):
         settings = {"preset": preset, "experiments": [name], name: {"data": changes}}
         plan = make_plan(configured(**settings))
         job = f"{name}/prepare/data"
-        assert set(plan.needs(job)) == set(plan.downloads)
+        assert not plan.specs[job].needs and set(plan.downloads_of(job)) == set(plan.downloads)
         for path, (url, sha256, need) in plan.downloads.items():
             file = url.rpartition("/")[2]
             sha256 = sha256 if sha256 == "-" else digest_file(folder / file)

@@ -13,10 +13,10 @@ from sacrebleu.metrics import BLEU
 from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import END, PAD, UNK
 from dualsl.models.text.beam import beam_search, length_limits
-from dualsl.models.text.language_model import build_marginal
 from dualsl.training.objectives import minimum_risk as mrt
 from dualsl.training.objectives import round_trip as unpaired
-from support import TRANSFORMER, translation_data, translators
+from dualsl.training.objectives.likelihood import Context, likelihood
+from support import TRANSFORMER, build, translation_data, translators
 
 SENTENCES = st.lists(st.integers(3, 6), min_size=4, max_size=9)
 
@@ -65,10 +65,9 @@ def test_the_risk_is_over_distinct_samples_and_the_reference(data, monkeypatch):
 
 def test_a_round_trip_by_the_formula(data):
     first, second = translators(data).values()
-    marginal = build_marginal("y", {"embedding": 4, "hidden": 4}, data)
+    marginal = build("marginal_y", {"architecture": "lstm", "embedding": 4, "hidden": 4}, data)
     sentence = data.splits["train"].x.take(np.arange(1))
-    settings = {"beam": 2, "fluency": 0.3, "policy_weight": 0.1}
-    policy, reconstruction = unpaired.round_trip(first, second, marginal, sentence, settings)
+    policy, reconstruction = unpaired.round_trip(first, second, marginal, sentence, 2, 0.3)
 
     middles = beam_search(first.network, sentence, 2, length_limits(sentence), keep=2)[0][0].split(
         1
@@ -78,11 +77,19 @@ def test_a_round_trip_by_the_formula(data):
     back = [second.network.log_prob(middle, sentence) for middle in middles]
     fluent = [marginal.log_prob(Batch(None, None, middle)) for middle in middles]
     lead = 0.3 * (fluent[0] - fluent[1]) + 0.7 * (back[0] - back[1])
-    torch.testing.assert_close(
-        policy, -0.1 * lead * (there[0] - there[1]) / 4, atol=1e-4, rtol=1e-3
-    )
+    torch.testing.assert_close(policy, -lead * (there[0] - there[1]) / 4, atol=1e-3, rtol=1e-3)
     torch.testing.assert_close(reconstruction, -0.7 * (back[0] + back[1]) / 2)
 
     policy.sum().backward()  # each loss moves its own model only
     assert first.network.output.bias.grad.any()
     assert second.network.output.bias.grad is None and marginal.output.bias.grad is None
+
+
+def test_the_policy_weight_scales_only_the_first_models_loss(data, monkeypatch):
+    monkeypatch.setattr(unpaired, "round_trip", lambda *_: torch.tensor([[2.0], [3.0]]))
+    context = Context(data, dict.fromkeys(["marginal_x", "marginal_y"]), None, {})
+    models, batch = translators(data), data.splits["train"].take(np.arange(2))
+    losses = unpaired.build(context, beam=2, fluency=0.3, policy_weight=0.1)(models, batch)
+    for role, trips in {"primal": [0.2, 3], "dual": [3, 0.2]}.items():
+        expected = likelihood(models, batch)[role].tolist() + trips
+        assert losses[role].tolist() == pytest.approx(expected)

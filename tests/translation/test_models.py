@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import torch
-from dualsl.tasks.translation.evaluate import evaluate
 
 from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.metrics.built_in import bleu
 from dualsl.models.text import translator as models
 from dualsl.models.text.rnnsearch import RNNSearch
-from support import TRANSFORMER, prepared_data, translation_data, translators
+from dualsl.training.learner import validate
+from support import TRANSFORMER, prepared_data, translate, translation_data, translators
 
 
 def test_parameter_count_at_the_papers_size():
@@ -29,7 +30,7 @@ def test_padding_never_leaks(tmp_path, monkeypatch, changes):
     for size in (1, 7, 20):
         scores.append(model.collect(model.log_prob, split.batches(size=size)))
         monkeypatch.setitem(models.AT_ONCE, "cpu", (3 * size, 10_000))
-        outputs.append([tuple(each.tokens) for each in model.translate(split, beam=3)])
+        outputs.append(list(map(tuple, translate(model, data, "valid", beam=3).tokens)))
     assert len(set(outputs[0])) > 2
     for score, output in zip(scores[1:], outputs[1:], strict=True):
         torch.testing.assert_close(score, scores[0])
@@ -47,8 +48,7 @@ def three_lines(tmp_path):
 def test_an_empty_line_gives_an_empty_line_in_its_place(three_lines):
     model = translators(three_lines)["primal"]
     model.network.output.bias.data[3] = 50  # talks for as long as it may
-    lines = model.translate(three_lines.splits["test"], beam=1)
-    assert [len(line.tokens) for line in lines] == [21, 0, 13]
+    assert list(map(len, translate(model, three_lines, "test").tokens)) == [21, 0, 13]
 
 
 @pytest.mark.parametrize("changes", [{}, TRANSFORMER])
@@ -96,7 +96,7 @@ def test_unk_becomes_the_attended_word_or_its_translation(tmp_path, monkeypatch)
         return torch.arange(source.size(1)).float().expand(*target.shape, -1)
 
     monkeypatch.setattr(model.network, "attention", peaked_on_the_end)
-    lines = evaluate(model, data.splits["test"], data, {"beam": 2}).predictions
+    lines = translate(model, data, "test", beam=2).files()
     assert [set(line.split()) for line in lines["tok"]] == [{"UNK"}] * 2
     assert [set(line.split()) for line in lines["unk_replaced.tok"]] == [{"Zoë"}, {"Hund"}]
 
@@ -112,12 +112,9 @@ def test_bleu_takes_every_reference_and_ignores_case_only_where_asked(
     files = {"train": [one, german], "valid": [[one, two], german], "test": [[one, two], german]}
     data = prepared_data(tmp_path / "data", "en-de", files=files, ignore_case=ignore_case)
     model = translators(data)["dual"]
-    outputs = [models.Translation(list(letters), {}) for letters in ("ABCD", "EFGH")]
-    monkeypatch.setattr(model, "spell", lambda *_, **__: outputs)
-    assert model.validate(data.splits["valid"]) == pytest.approx(expected)
-    assert evaluate(model, data.splits["test"], data, {"beam": 1}).metrics["bleu"] == pytest.approx(
-        expected
-    )
+    monkeypatch.setattr(models.Translations, "tokens", [list("ABCD"), list("EFGH")])
+    assert validate(model, data.splits["valid"], bleu, data.sides["x"]) == pytest.approx(expected)
+    assert bleu.summarise(bleu.measure(translate(model, data, "test"))) == pytest.approx(expected)
 
 
 def test_the_stepwise_layers_equal_torchs_own_in_value_and_gradient(tmp_path):
