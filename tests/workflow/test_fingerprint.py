@@ -36,22 +36,16 @@ def test_the_digest_is_the_same_on_every_python_version():
     assert digest(code)[:16] == "2b21c7facb79294d"
 
 
-def test_planning_and_reporting_never_import_torch():
+def test_planning_and_reporting_never_import_torch(in_tmp_path):
     package = ROOT / "workflow_scripts"
-    patterns = [
-        "workflow/*",
-        "reporting/*",
-        "tasks/*/settings",
-        "tasks/*/tables",
-        "tasks/*/figures",
-    ]
+    patterns = ["workflow/*", "reporting/*", "tasks/*", "metrics/*", "models/built_in"]
     modules = [
         ".".join(path.relative_to(package).with_suffix("").parts)
         for pattern in patterns
         for path in package.glob(f"dualsl/{pattern}.py")
     ]
-    code = f"import sys, {', '.join(modules)}; sys.exit('torch' in sys.modules)"
-    assert subprocess.call([sys.executable, "-c", code]) == 0
+    code = f"import sys, {', '.join(modules)}{PAPERS_JOBS}sys.exit('torch' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", code], cwd=in_tmp_path) == 0
 
 
 PAPERS_JOBS = """
@@ -82,14 +76,24 @@ def changed_by(edits, unedited, folder):
     return {job for job, code in fingerprints(project).items() if code != unedited[job]}
 
 
-def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_path):
+def test_messages_titles_additions_and_unused_code_make_nothing_stale(unedited, tmp_path):
     edits = [
         ("training/settings.py", "`momentum` needs", "`momentum` requires"),
         ("data/readers/lines.py", "Put one example", "Place one example"),
         ("data/readers/lines.py", "It may be in an older", "Perhaps it is in an older"),
         ("training/loop.py", "resuming at step", "going on from step"),
-        ("metrics/built_in.py", '"bleu": "BLEU",', '"bleu": "BLEU", "chrf": "chrF",'),
-        ("metrics/built_in.py", '{"bleu", ', '{"chrf", "bleu", '),
+        (
+            "metrics/built_in.py",
+            "bleu = Metric(",
+            'chrf = Metric("chrf", nats, True)\nbleu = Metric(',
+        ),
+        ("metrics/built_in.py", 'title="BLEU"', 'title="tokenised BLEU"'),
+        ("metrics/built_in.py", 'Metric("loss", nats,', 'Metric("loss", nats, title="nats",'),
+        (
+            "models/built_in.py",
+            "class ResNet(",
+            'class GRU(LSTM):\n    name = "gru"\nclass ResNet(',
+        ),
         ("tasks/lookup.py", '"images")', '"images", "speech")'),
         ("duality.py", "def penalties(", "def unused():\n    return 1\n\n\ndef penalties("),
         ("duality.py", "return alpha * log_py_given_x", "return 2 * alpha * log_py_given_x"),
@@ -118,15 +122,23 @@ def test_messages_registries_and_unused_code_make_nothing_stale(unedited, tmp_pa
         ),
         (("duality.py", "primal_gap.square()", "primal_gap.abs()"), lambda job: "dsl-x" in job),
         (
-            ("training/updates.py", "def update(", "@final\ndef update("),
-            lambda job: "prep" not in job,
-        ),
-        (
-            ("metrics/built_in.py", "else -value", "else 1 / value"),
+            ("training/learner.py", "= 0.95, 1e-6", "= 0.9, 1e-6"),
             lambda job: "prepare" not in job,
         ),
+        (
+            ("metrics/metric.py", "higher_is_better else -1", "higher_is_better else -2"),
+            lambda job: "prepare" not in job,
+        ),
+        (
+            ("metrics/ngrams.py", "** 0.25", "** 0.5"),
+            lambda job: job.startswith("en-") and job.split("/")[1] in ("baseline", "dual"),
+        ),
+        (
+            ("data/readers/pictures.py", "def read_picture(", "@final\ndef read_picture("),
+            lambda job: job == "images/prepare/data",
+        ),
     ],
-    ids=["transformer", "rnnsearch", "penalty", "optimiser", "metrics"],
+    ids=["transformer", "rnnsearch", "penalty", "optimiser", "metrics", "bleu", "pictures"],
 )
 def test_an_edit_makes_stale_exactly_the_jobs_that_run_it(unedited, tmp_path, edit, is_stale):
     assert changed_by([edit], unedited, tmp_path) == set(filter(is_stale, unedited))
@@ -168,7 +180,7 @@ def test_a_users_module_counts_whole_and_in_order(in_tmp_path, before, after):
 
 def test_a_star_import_is_followed(in_tmp_path):
     Path("mine.py").write_text("from dualsl import *; gap")
-    assert {path.name for path in Code().digests(["mine"], None)} >= {"duality.py"}
+    assert {path.name for path in Code().digests(("mine",))} >= {"duality.py"}
 
 
 def test_an_own_task_depends_on_all_that_it_reaches_as_it_runs(tmp_path):
@@ -185,13 +197,15 @@ def test_an_own_task_depends_on_all_that_it_reaches_as_it_runs(tmp_path):
 import importlib, os, sys
 from dualsl import token_log_prob
 
-def build_marginal(side, settings, data):
+def build(self, given, target):
     sys.path.append("lib")
     size = importlib.import_module("hel" + "per").SIZE
     assert token_log_prob
     open("debug.log", "a").write("built")
     size += len(os.listdir("lib/more")) + int(open(f"lib/size-{1}.txt", "r+").read())
-    return Gaussian(side, None, size)
+    return Gaussian(given and given.name, target.name, size)
+
+Network.build = build
 """
     )
     target = "results/quick/work/line/marginal/x"

@@ -2,7 +2,7 @@ import pytest
 
 from dualsl.arms import ARMS
 from dualsl.workflow.plan import make_plan
-from dualsl.workflow.sweep import ladder
+from dualsl.workflow.sweep import automatic_scales
 from support import configured
 
 
@@ -15,8 +15,8 @@ from support import configured
         ([8000, 8000], [0.0003, 0.001, 0.009, 1]),
     ],
 )
-def test_the_ladder_spans_weak_to_strong_and_holds_the_papers_lambda(shifts, expected):
-    assert ladder(shifts) == expected
+def test_it_spans_weak_to_strong_and_holds_the_papers_lambda(shifts, expected):
+    assert automatic_scales(shifts) == expected
 
 
 def test_it_is_the_default_for_users_files_only(tmp_path):
@@ -24,14 +24,14 @@ def test_it_is_the_default_for_users_files_only(tmp_path):
     own = {"corpus": "files", "files": {"train": str(tmp_path / "reviews.csv")}}
     for data, automatic in (({"corpus": "generated"}, False), (own, True)):
         config = configured(preset="small", experiments=["sentiment"], sentiment={"data": data})
-        assert ("sentiment/score/sweep" in make_plan(config).specs) == automatic
-    assert "en-de/dual/dsl-rung4-seed1" in make_plan(configured(sweep=["Auto"])).specs
+        assert ("sentiment/sweep/auto" in make_plan(config).specs) == automatic
+    assert "en-de/dual/dsl-auto4-seed1" in make_plan(configured(sweep=["Auto"])).specs
 
 
 def test_no_choice_of_seeds_changes_the_automatic_sweep():
     def spec(seeds):
         specs = make_plan(configured(sweep="auto", seeds=seeds)).specs
-        return specs["en-de/score/sweep"], specs["en-de/dual/dsl-rung1-seed2"]
+        return specs["en-de/sweep/auto"], specs["en-de/dual/dsl-auto1-seed2"]
 
     assert spec([2]) == spec([2, 1]) == spec([0, 2])
 
