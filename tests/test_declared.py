@@ -212,7 +212,7 @@ def test_any_stage_can_be_left_untrained(in_tmp_path):
         ("en-de", {"metrics": {"dual": "blue"}}, "unknown metric 'blue'. Did you mean 'bleu'"),
         ("en-de", {"metrics": {"dual": "bytes_model:END"}}, "is not a dualsl.Metric"),
         ("en-de", {"metrics": {"dual": "length_ratio"}}, "cannot choose between models"),
-        ("en-de", {"dual": BYTES, "extras": ["mrt"]}, "the dual model has another tokeniser"),
+        ("en-de", {"dual": BYTES, "extras": ["mrt"]}, "the dual model is bytes_model:Bytes"),
         ("sentiment", {"metrics": {"primal": "bleu"}}, "metrics.primal: bleu is for a model of"),
         ("sentiment", {"marginal_y": FEW_STEPS}, "labels have no model"),
     ],

@@ -56,5 +56,5 @@ def dual_inference(
 
 def check_shapes(*values: Tensor) -> None:
     """Broadcasting would silently pair every example with every other, or with a batch's mean."""
-    if len(shapes := {tuple(each.shape) for each in values}) > 1:
+    if len(shapes := {tuple(term.shape) for term in values}) > 1:
         raise ValueError(f"expected one log-probability for each pair, but got the shapes {shapes}")

@@ -109,7 +109,9 @@ def keys_in_use(results: Path, dropped: list[Path]) -> Iterator[str]:
 def unused_models(results: Path, kept: list[Path]) -> list[Path]:
     """Earlier models, but for those whose weights all stay anyway."""
     records = (copies.read_record(result) for folder in kept for result in folder.glob("result*"))
-    staying = {own for record in records if record for own in record.get("files", {}).values()}
+    staying = {
+        digest for record in records if record for digest in record.get("files", {}).values()
+    }
     return [
         model
         for model in sorted(results.glob(f"{earlier_models.FOLDER}/*/[!.]*"))

@@ -79,13 +79,17 @@ def build_parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "use a finished model", PREDICT)
     score = command("score", "give pairs their log-probabilities and gap", SCORE)
-    for each in (predict, score):
-        each.add_argument("experiment", help="such as `mine`, or the path of a model's folder")
-        each.add_argument("--preset", help="default: config.yaml's, or the only one with results")
-        each.add_argument("--seed", type=int, help="default: the first")
-        each.add_argument("--arm", help="such as baseline or dsl; default: the best on validation")
-        each.add_argument("--variant", help="such as resnet32")
-        each.add_argument("--cpu", action="store_true", help="even if there is a GPU")
+    for subparser in (predict, score):
+        subparser.add_argument("experiment", help="such as `mine`, or the path of a model's folder")
+        subparser.add_argument(
+            "--preset", help="default: config.yaml's, or the only one with results"
+        )
+        subparser.add_argument("--seed", type=int, help="default: the first")
+        subparser.add_argument(
+            "--arm", help="such as baseline or dsl; default: the best on validation"
+        )
+        subparser.add_argument("--variant", help="such as resnet32")
+        subparser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     predict.add_argument("--dual", action="store_true", help="from y to x")
     predict.add_argument(
         "--dual-inference",

@@ -39,7 +39,7 @@ def score_lines(finished: "Finished", pairs: list[Sequence[str]]) -> list[str]:
         scores = finished.score(*([pairs[row][side] for row in rows] for side in (0, 1)))
     except BadExampleError as error:
         raise BadExampleError(rows[error.row], error.cause) from None
-    found = dict(zip(rows, zip(*(each.tolist() for each in scores), strict=True), strict=True))
+    found = dict(zip(rows, zip(*(column.tolist() for column in scores), strict=True), strict=True))
     return ["\t".join(f"{value:.4f}" for value in found.get(row, ())) for row in range(len(pairs))]
 
 

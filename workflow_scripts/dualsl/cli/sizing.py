@@ -52,7 +52,7 @@ def this_machine() -> Machine:
 
 def starting_block(task: str, data: Block, machine: Machine) -> Block:
     preset = read_yaml(HOME / "presets" / f"{machine.preset}.yaml")[MODELS_FROM[task]]
-    block = {key: own for key, own in preset.items() if key not in ("mrt", "unpaired")}
+    block = {key: value for key, value in preset.items() if key not in ("mrt", "unpaired")}
     if task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": USUAL_LENGTH}
@@ -105,7 +105,7 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
     task = block["task"]
     repeats = min(PRESET_EXAMPLES[task] / examples, MOST_REPEATS[task])
     if task == "translation" and not machine.gpu:
-        tokens = examples * sum(own["mean"] + 1 for own in facts["lengths"].values()) / 2
+        tokens = examples * sum(lengths["mean"] + 1 for lengths in facts["lengths"].values()) / 2
         repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
     elif task != "translation":
         classes = len(facts["classes"])
@@ -145,8 +145,11 @@ def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> B
     if repeats > 1.5:  # overfitting comes sooner, so look more often for the best weights
         training["validations"] = 2 * training.get("validations", 2)
     steps = epochs * seen / batch_size
-    optimizers = {name: own for name, own in stage.items() if name.endswith("optimizer")}
+    optimizers = {
+        name: optimizer for name, optimizer in stage.items() if name.endswith("optimizer")
+    }
     changes = {
-        name: {"warmup": min(own["warmup"], int(steps / 6))} for name, own in optimizers.items()
+        name: {"warmup": min(optimizer["warmup"], int(steps / 6))}
+        for name, optimizer in optimizers.items()
     }
     return dict(merge(stage, changes), training=training)

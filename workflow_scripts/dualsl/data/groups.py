@@ -69,10 +69,10 @@ def draw_splits(
     size, sizes = split_size(len(groups), most), np.bincount(groups)
     names = sorted(names)  # `test` before `valid`, for a class that can spare only one group
     split_of = np.full(len(sizes), -1, np.int8)
-    for own in groups_by_class(groups, labels):
-        quota = max(1, round(sizes[own].sum() * size / len(groups)))
-        rooms, spare = [quota] * len(names), len(own) - 1
-        for group in own[sizes[own] <= quota]:
+    for class_groups in groups_by_class(groups, labels):
+        quota = max(1, round(sizes[class_groups].sum() * size / len(groups)))
+        rooms, spare = [quota] * len(names), len(class_groups) - 1
+        for group in class_groups[sizes[class_groups] <= quota]:
             if not (spare and any(rooms)):
                 break
             if sizes[group] <= rooms[split := rooms.index(max(rooms))]:
@@ -80,7 +80,7 @@ def draw_splits(
                 rooms[split] -= sizes[group]
                 spare -= 1
         # A rare class may have no group as small as its quota.
-        left = own[(split_of[own] < 0) & (sizes[own] <= size)]
+        left = class_groups[(split_of[class_groups] < 0) & (sizes[class_groups] <= size)]
         smallest = left[np.argsort(sizes[left], kind="stable")][:spare]
         lacking = [split for split, room in enumerate(rooms) if room == quota]
         for split, group in zip(lacking, smallest, strict=False):

@@ -58,7 +58,9 @@ def write_description(folder: Path, label: str, counts: dict[str, int], **facts:
 
 def public_facts(folder: Path) -> dict[str, Any]:
     """For models and reports, which get passed on: without the preview of the training data."""
-    return {name: own for name, own in read_json(folder / "data.json").items() if name != "preview"}
+    return {
+        name: fact for name, fact in read_json(folder / "data.json").items() if name != "preview"
+    }
 
 
 def hold_out(count: int, valid: int, seed: int = 0) -> dict[str, np.ndarray]:

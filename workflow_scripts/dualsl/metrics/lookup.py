@@ -5,12 +5,16 @@ from dualsl.import_paths import ImportPath
 from dualsl.metrics import built_in
 from dualsl.metrics.metric import Metric
 
+TAKEN = ("alpha", "diverged", "kl", "nll", "recognised", "weight_shift")
+
 
 def find_metric(name: str) -> ImportPath:
     """A built-in one, or `module:name`."""
     if ":" in name:
-        if not isinstance(ImportPath(name).load(), Metric):
+        if not isinstance(metric := ImportPath(name).load(), Metric):
             raise UserError(f"{name} is not a dualsl.Metric.")
+        if metric.name in TAKEN:
+            raise UserError(f"{name}: '{metric.name}' has another meaning in metrics.csv.")
         return ImportPath(name)
     known = [key for key, metric in vars(built_in).items() if isinstance(metric, Metric)]
     if name not in known:

@@ -29,7 +29,7 @@ def tied(model: Model) -> dict[str, str]:
     """Each further name of a shared parameter → its first, which alone is stored."""
     first = {id(parameter): name for name, parameter in model.named_parameters()}
     everything = model.named_parameters(remove_duplicate=False)
-    return {name: first[id(own)] for name, own in everything if first[id(own)] != name}
+    return {name: first[id(weight)] for name, weight in everything if first[id(weight)] != name}
 
 
 def target_of(role: str, data: Dataset) -> Side:

@@ -45,7 +45,7 @@ def arm_cells(results: Results, model: str, metric: str, split: str = "test") ->
 
 
 def data_notes(results: Iterable[Results]) -> list[str]:
-    return [each.data_note() for each in results]
+    return [experiment.data_note() for experiment in results]
 
 
 class Line(NamedTuple):
@@ -87,20 +87,29 @@ def model_label(results: Results, role: str) -> str:
 
 def headline_lines(results: list[Results]) -> list[Line]:
     return [
-        Line(each.qualified(model_label(each, role), results), each, role, each.headline(role))
+        Line(
+            experiment.qualified(model_label(experiment, role), results),
+            experiment,
+            role,
+            experiment.headline(role),
+        )
         for role in ROLES
-        for each in results
+        for experiment in results
     ]
 
 
 def labelled_comparison(name: str, title: str, results: list[Results], metric: Metric) -> Table:
     """The main table of a task with a classifier and a generator. `metric` is the marginal's."""
     notes = []
-    for each in results:
+    for experiment in results:
         ours = summary(
-            each.values("baseline", "marginal_x", metric.name).iloc[:1], style_of(metric.name)
+            experiment.values("baseline", "marginal_x", metric.name).iloc[:1], style_of(metric.name)
         )
-        paper = f" (paper: {each.paper['marginal_x']})" if "marginal_x" in each.paper else ""
+        paper = (
+            f" (paper: {experiment.paper['marginal_x']})"
+            if "marginal_x" in experiment.paper
+            else ""
+        )
         notes.append(f"The marginal model's {metric} on the same data: {ours}{paper}.")
     return comparison(name, title, headline_lines(results), notes)
 
@@ -112,12 +121,14 @@ def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, 
         "Duality loss": ("pair", "duality", "test"),
     } | {label: ("dual", metric, "test") for metric, label in dual_metrics.items()}
     rows, notes = [], data_notes(results)
-    for each in results:
+    for experiment in results:
         for label, measure in measures.items():
-            if not each.values("baseline", *measure).empty:
-                rows.append([each.qualified(label, results), *arm_cells(each, *measure)])
-        samples = each.about["evaluation"]["samples"] * len(each.facts["classes"])
-        error = each.values("baseline", "judge", "error", "valid").iloc[0]
+            if not experiment.values("baseline", *measure).empty:
+                rows.append(
+                    [experiment.qualified(label, results), *arm_cells(experiment, *measure)]
+                )
+        samples = experiment.about["evaluation"]["samples"] * len(experiment.facts["classes"])
+        error = experiment.values("baseline", "judge", "error", "valid").iloc[0]
         notes.append(
             f"Recognised: how many of {samples:,} samples get the label that was asked for from a"
             f" classifier that no arm uses. Its error on validation data is {error:.2f}%."

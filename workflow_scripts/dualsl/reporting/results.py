@@ -82,9 +82,9 @@ class Results:
 
     def qualified(self, label: str, among: list["Results"]) -> str:
         """The label, with whatever tells these results from the others in a table."""
-        several = len({each.about["name"] for each in among}) > 1
-        own = self.name if several else self.variant
-        return f"{label}, {own}" if own else label
+        several = len({experiment.about["name"] for experiment in among}) > 1
+        qualifier = self.name if several else self.variant
+        return f"{label}, {qualifier}" if qualifier else label
 
     def where(self, **keys: object) -> pd.DataFrame:
         rows = self.rows
@@ -140,14 +140,18 @@ def load_results(folder: Path) -> list[Results]:
         folder / "metrics.csv", keep_default_na=False, na_values={"value": ""}, dtype=names
     )
     return [
-        Results(about, str(variant), own, folder)
+        Results(about, str(variant), variant_rows, folder)
         for about in read_json(folder / "provenance.json")["experiments"]
-        for variant, own in rows[rows["experiment"] == about["name"]].groupby("variant", sort=False)
+        for variant, variant_rows in rows[rows["experiment"] == about["name"]].groupby(
+            "variant", sort=False
+        )
     ]
 
 
 def by_task(results: list[Results]) -> dict[str, list[Results]]:
     tasks: dict[str, list[Results]] = {}
-    for each in results:
-        tasks.setdefault(each.about["paper_section"] or each.about["task"], []).append(each)
+    for experiment in results:
+        tasks.setdefault(experiment.about["paper_section"] or experiment.about["task"], []).append(
+            experiment
+        )
     return tasks

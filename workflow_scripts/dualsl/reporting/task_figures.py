@@ -13,18 +13,18 @@ CLASSES_SHOWN = 10
 
 
 def figures(results: list[Results]) -> Iterator[Plot]:
-    for each in results:
-        section = each.about["paper_section"]
+    for experiment in results:
+        section = experiment.about["paper_section"]
         if section == "images":
-            yield samples(each)
+            yield samples(experiment)
         if section == "translation":
-            yield lambda_curve(f"figure1a_{each.name}", each)
+            yield lambda_curve(f"figure1a_{experiment.name}", experiment)
             remark = (
                 "Decoded with valid_beam, which is greedy unless set, so below the tables' BLEU."
             )
-            yield training_curve(f"figure1b_{each.name}", each, remark)
+            yield training_curve(f"figure1b_{experiment.name}", experiment, remark)
         else:
-            yield lambda_curve(f"lambda_{each.name}", each)
+            yield lambda_curve(f"lambda_{experiment.name}", experiment)
 
 
 def samples(results: Results) -> Plot:

@@ -31,7 +31,7 @@ def tables(results: list[Results]) -> Iterator[Table]:
             yield labelled_comparison(
                 "table4_images", "Table 4. Images, on test data", results, bpd
             )
-            classes = (name for each in results for name in each.facts["classes"])
+            classes = (name for experiment in results for name in experiment.facts["classes"])
             by_class = {f"bpd_{name}": f"Bits/dim, {name}" for name in classes}
             yield labelled_details("images_details", results, by_class)
         case _:
@@ -41,16 +41,16 @@ def tables(results: list[Results]) -> Iterator[Table]:
 
 def reviews(results: list[Results]) -> Table:
     rows, notes = [], data_notes(results)
-    for each in results:
+    for experiment in results:
         written = {
-            name: read_lines(each.prediction_file(arm, "dual", "samples.txt"))
-            for arm, name in each.arms_with_results().items()
+            name: read_lines(experiment.prediction_file(arm, "dual", "samples.txt"))
+            for arm, name in experiment.arms_with_results().items()
         }
-        settings = each.about["evaluation"]
-        for position in range(min(len(each.facts["classes"]), CLASSES_SHOWN)):
+        settings = experiment.about["evaluation"]
+        for position in range(min(len(experiment.facts["classes"]), CLASSES_SHOWN)):
             for name, lines in written.items():
                 label, text = lines[position * settings["samples"]].split("\t", 1)
-                rows.append([label, each.qualified(name, results), text])
+                rows.append([label, experiment.qualified(name, results), text])
         notes.append(
             "Each label's first sample of the first seed, from the same noise for every model, at"
             f" temperature {settings['temperature']:g}, without UNK, and cut at"

@@ -29,7 +29,9 @@ FURTHER_METRICS = {
 def tables(results: list[Results]) -> Iterator[Table]:
     yield bleu(results)
     yield unknown_replaced(results)
-    if unpaired := [each for each in results if not each.where(arm="unpaired").empty]:
+    if unpaired := [
+        experiment for experiment in results if not experiment.where(arm="unpaired").empty
+    ]:
         yield unpaired_starts(unpaired)
     yield details(results)
     yield examples(results)
@@ -39,14 +41,14 @@ def tables(results: list[Results]) -> Iterator[Table]:
 def bleu(results: list[Results]) -> Table:
     lines = [
         Line(
-            direction(each, role) + f" ({split})" * (split != "test"),
-            each,
+            direction(experiment, role) + f" ({split})" * (split != "test"),
+            experiment,
             role,
             built_in.bleu,
             split,
         )
-        for each in results
-        for split in each.test_sets
+        for experiment in results
+        for split in experiment.test_sets
         for role in ROLES
     ]
     return comparison(
@@ -56,14 +58,14 @@ def bleu(results: list[Results]) -> Table:
 
 def bleu_notes(results: list[Results]) -> Iterator[str]:
     yield "BLEU is case-sensitive with one reference, unless noted."
-    for each in results:
-        facts = each.facts
+    for experiment in results:
+        facts = experiment.facts
         for role, side in zip(ROLES, "yx", strict=True):
             if facts["lowercase"] or facts["languages"][side] in facts["ignore_case"]:
-                yield f"{direction(each, role)} ignores case."
-            for split in each.test_sets:
+                yield f"{direction(experiment, role)} ignores case."
+            for split in experiment.test_sets:
                 if (count := facts["references"][split][side]) > 1:
-                    yield f"{direction(each, role)} has {count} references on {split}."
+                    yield f"{direction(experiment, role)} has {count} references on {split}."
 
 
 def replaced_cells(results: Results, role: str, arms: Iterable[str]) -> list[Cell]:
@@ -77,15 +79,15 @@ def unknown_replaced(results: list[Results]) -> Table:
     arms = {"baseline": "NMT (baseline)", "mrt": "MRT", "control": "Control", "dsl": "DSL"}
     rows = [
         [
-            direction(each, role),
-            *replaced_cells(each, role, arms),
+            direction(experiment, role),
+            *replaced_cells(experiment, role, arms),
             gain(
                 built_in.bleu_unk_replaced,
-                *(each.values(arm, role, REPLACED) for arm in ("dsl", "control")),
+                *(experiment.values(arm, role, REPLACED) for arm in ("dsl", "control")),
             ),
-            *map(printed, each.paper.get(role, {}).get("table2", [None] * 3)),
+            *map(printed, experiment.paper.get(role, {}).get("table2", [None] * 3)),
         ]
-        for each in results
+        for experiment in results
         for role in ROLES
     ]
     header = ["Model", *arms.values(), "Δ control", "Paper NMT", "Paper MRT", "Paper DSL"]
@@ -102,24 +104,23 @@ def unknown_replaced(results: list[Results]) -> Table:
 def unpaired_starts(results: list[Results]) -> Table:
     arms = ["baseline", "unpaired", "unpaired_control", "unpaired_dsl"]
     rows, notes = [], data_notes(results)
-    for each in results:
+    for experiment in results:
         for role in ROLES:
-            control, dsl = (each.values(arm, role, REPLACED) for arm in arms[2:])
-            paper = each.paper.get(role, {}).get("unpaired", [None] * 2)
-            cells = replaced_cells(each, role, arms)
+            control, dsl = (experiment.values(arm, role, REPLACED) for arm in arms[2:])
+            paper = experiment.paper.get(role, {}).get("unpaired", [None] * 2)
+            cells = replaced_cells(experiment, role, arms)
             rows.append(
                 [
-                    direction(each, role),
+                    direction(experiment, role),
                     *cells,
                     gain(built_in.bleu_unk_replaced, dsl, control),
                     *map(printed, paper),
                 ]
             )
-        for side, count in each.facts["unpaired"].items():
+        for side, count in experiment.facts["unpaired"].items():
             text = f"{count:,} further sentences" if count else "that side of the training pairs"
-            notes.append(
-                f"{each.name}: the unpaired {each.facts['languages'][side]} text is {text}."
-            )
+            language = experiment.facts["languages"][side]
+            notes.append(f"{experiment.name}: the unpaired {language} text is {text}.")
     header = ["Model", "Baseline", "Unpaired", "Then control", "Then DSL", "Δ control"]
     header += ["Paper unpaired", "Paper DSL"]
     notes.append("DSL uses the base λ. The paper's figures are on WMT14, newstest2014.")
@@ -135,19 +136,23 @@ def direction(results: Results, role: str) -> str:
 def details(results: list[Results]) -> Table:
     rows: list[list[Cell]] = []
     notes = data_notes(results)
-    for each in results:
+    for experiment in results:
         for role in ROLES:
             for metric, name in FURTHER_METRICS.items():
-                rows.append([direction(each, role), name, *arm_cells(each, role, metric)])
-        rows.append([each.name, "Duality loss", *arm_cells(each, "pair", "duality")])
+                rows.append(
+                    [direction(experiment, role), name, *arm_cells(experiment, role, metric)]
+                )
+        rows.append([experiment.name, "Duality loss", *arm_cells(experiment, "pair", "duality")])
         for role, side in zip(ROLES, "yx", strict=True):
-            signature = each.about["notes"][f"sacrebleu {side} test"]
-            notes.append(f"sacreBLEU of {direction(each, role)}, on detokenised text: {signature}.")
-        if paper := each.paper.get("pair"):
+            signature = experiment.about["notes"][f"sacrebleu {side} test"]
+            notes.append(
+                f"sacreBLEU of {direction(experiment, role)}, on detokenised text: {signature}."
+            )
+        if paper := experiment.paper.get("pair"):
             before, after = paper["duality"]
             notes.append(
-                f"The paper's duality loss for {each.name} falls from {before} to {after}"
-                f" ({each.paper['data']})."
+                f"The paper's duality loss for {experiment.name} falls from {before} to {after}"
+                f" ({experiment.paper['data']})."
             )
     header = ["Model", "Metric", *MAIN_ARMS.values()]
     title = "Further metrics on test data"
@@ -156,24 +161,24 @@ def details(results: list[Results]) -> Table:
 
 def examples(results: list[Results]) -> Table:
     rows = []
-    for each in results:
-        data = each.folder / "work" / each.about["data"]
-        languages = each.facts["languages"]
+    for experiment in results:
+        data = experiment.folder / "work" / experiment.about["data"]
+        languages = experiment.facts["languages"]
         texts = {
             f"Source ({languages[side].capitalize()})": read_lines(data / f"test.{side}.txt")
             for side in "xy"
         }
         outputs = {
-            f"{name} ({each.model_name(role)})": read_lines(
-                each.prediction_file(arm, role, "test.txt")
+            f"{name} ({experiment.model_name(role)})": read_lines(
+                experiment.prediction_file(arm, role, "test.txt")
             )
             for role in ROLES
-            for arm, name in each.arms_with_results().items()
+            for arm, name in experiment.arms_with_results().items()
         }
         # Lines on which the arms disagree come first: at most two distinct outputs means none do.
         agreed = [len(set(lines)) <= 2 for lines in zip(*outputs.values(), strict=True)]
         for line in sorted(range(len(agreed)), key=agreed.__getitem__)[:EXAMPLES]:
-            place = f"{each.name}, line {line + 1}"
+            place = f"{experiment.name}, line {line + 1}"
             rows += [[place, name, lines[line]] for name, lines in (texts | outputs).items()]
     note = "The first test lines on which the arms differ, from the first seed."
     header = ["Example", "System", "Text"]
@@ -183,14 +188,16 @@ def examples(results: list[Results]) -> Table:
 def language_models(results: list[Results]) -> Table:
     rows = [
         [
-            each.name,
+            experiment.name,
             language.capitalize(),
-            summary(each.values("baseline", f"marginal_{side}", "perplexity", "valid").iloc[:1]),
-            printed(each.paper.get(f"marginal_{side}")),
-            each.paper.get("data", MISSING).partition(",")[0],
+            summary(
+                experiment.values("baseline", f"marginal_{side}", "perplexity", "valid").iloc[:1]
+            ),
+            printed(experiment.paper.get(f"marginal_{side}")),
+            experiment.paper.get("data", MISSING).partition(",")[0],
         ]
-        for each in results
-        for side, language in each.facts["languages"].items()
+        for experiment in results
+        for side, language in experiment.facts["languages"].items()
     ]
     header = ["Experiment", "Language", "Perplexity", "Paper", "Paper's data"]
     title = "Table 7. Validation perplexity of the language models"

@@ -20,8 +20,8 @@ CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")  # which a terminal would obey
 def describe(facts: dict[str, Any]) -> Iterator[str]:
     yield f"{facts['label']}: {listed(facts['counts'])}"
     names = facts.get("languages", {"x": "text"})
-    for side, own in facts.get("lengths", {}).items():
-        yield f"{names[side]}: {own['mean']:g} tokens on average, {own['longest']:,} at most"
+    for side, lengths in facts.get("lengths", {}).items():
+        yield "{}: {mean:g} tokens on average, {longest:,} at most".format(names[side], **lengths)
     if "shape" in facts:
         channels, height, width = facts["shape"]
         kind = "grey" if channels == 1 else "colour"
@@ -30,7 +30,7 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
         yield "images of more than 8 bits: {:g} is black and {:g} white".format(*facts["range"])
     if "classes" in facts:
         shares = sorted(
-            zip(facts["class_prior"], facts["classes"], strict=True), key=lambda each: -each[0]
+            zip(facts["class_prior"], facts["classes"], strict=True), key=lambda pair: -pair[0]
         )
         shown = ", ".join(f"{name} {share:.1%}" for share, name in shares[:CLASSES_SHOWN])
         yield f"{len(shares)} classes: {shown}" + ", ..." * (len(shares) > CLASSES_SHOWN)
@@ -51,7 +51,7 @@ def preview(facts: dict[str, Any]) -> Iterator[str]:
     names = list(facts.get("languages", {}).values())
     names = names or ["image" if "shape" in facts else "text", "label"]
     if columns := facts.get("columns"):
-        names = [f"{name} (column {own})" for name, own in zip(names, columns, strict=True)]
+        names = [f"{name} (column {column})" for name, column in zip(names, columns, strict=True)]
     for example in facts["preview"]:
         yield ""
         for name, text in zip(names, example, strict=True):

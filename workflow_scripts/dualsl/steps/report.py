@@ -14,9 +14,11 @@ def run(spec: Spec) -> None:
     folder = Path(spec.results)
     everything = load_results(folder)
     tables = {task: list(tables_of(results)) for task, results in by_task(everything).items()}
-    verdicts = [sentence for each in everything for sentence in sentences(each)]
+    verdicts = [sentence for experiment in everything for sentence in sentences(experiment)]
     notices = []
-    for name, about in {each.about["name"]: each.about for each in everything}.items():
+    for name, about in {
+        experiment.about["name"]: experiment.about for experiment in everything
+    }.items():
         notices += [f"{name}. {line}" for line in caveats(about["facts"])]
         notices += [f"{name}. {line}. Run the workflow again." for line in about["unalike"]]
     page = render(folder, verdicts, notices, verdict_tables(everything), tables)

@@ -22,12 +22,12 @@ def run(spec: Spec) -> None:
 
 
 def verdict_tables(results: list[Results]) -> list[Table]:
-    return [table(each) for each in results for table in (arms, evidence)]
+    return [table(experiment) for experiment in results for table in (arms, evidence)]
 
 
 def tables_of(results: list[Results]) -> Iterator[Table]:
     yield from tables(results)
-    for each in results:
-        yield comparisons.sweep(each)
-        if any(ARMS[arm].untrained for arm in each.arms):
-            yield comparisons.cold_starts(each)
+    for experiment in results:
+        yield comparisons.sweep(experiment)
+        if any(ARMS[arm].untrained for arm in experiment.arms):
+            yield comparisons.cold_starts(experiment)

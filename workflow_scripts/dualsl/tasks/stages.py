@@ -7,7 +7,7 @@ from pydantic import PositiveFloat, model_validator
 
 from dualsl.arms import ROLES, Arm
 from dualsl.errors import UserError
-from dualsl.models.architecture import AnyArchitecture, find_architecture
+from dualsl.models.architecture import AnyArchitecture, Architecture, find_architecture
 from dualsl.strict import Strict
 from dualsl.training.settings import Optimizer, Training
 
@@ -45,7 +45,9 @@ class Section(Strict):
 
     needs_marginals: ClassVar[bool] = False  # the models themselves, not just their scores
     reads_unpaired: ClassVar[bool] = False
-    edits_tokens: ClassVar[bool] = False  # so both models must read the data's own tokens
+    architecture: ClassVar[type[Architecture]] = (
+        Architecture  # the kind that both models must be of
+    )
 
     training: Training
 

@@ -7,21 +7,22 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from dualsl.arms import ROLES, Arm
 from dualsl.data.parallel.corpus import ParallelText
 from dualsl.import_paths import ImportPath
-from dualsl.models.built_in import LSTM, Beam, RNNSearch
+from dualsl.models.built_in import LSTM, Beam, RNNSearch, Translating
 from dualsl.strict import Fraction, Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import OneOptimizer, TwoOptimizers
 
 
 class MinimumRisk(OneOptimizer):
-    edits_tokens = True
+    architecture = Translating
 
     samples: Annotated[int, Field(ge=1, le=1000)] = 100
     sharpness: PositiveFloat = 0.005
 
 
 class Unpaired(OneOptimizer):
-    needs_marginals = reads_unpaired = edits_tokens = True
+    architecture = Translating
+    needs_marginals = reads_unpaired = True
 
     beam: Annotated[int, Field(ge=2, le=20)] = 2
     fluency: Fraction = 0.005  # the language model's share of the reward
@@ -29,7 +30,7 @@ class Unpaired(OneOptimizer):
 
 
 class Plus(TwoOptimizers):
-    edits_tokens = True
+    architecture = Translating
 
     noise: Fraction = 0.1  # the share of source words that training replaces
     beam: Beam = 12

@@ -33,8 +33,8 @@ def claim_device(locks: Path, use_gpu: bool) -> Iterator[torch.device]:
     if not (use_gpu and torch.cuda.is_available()):
         yield torch.device("cpu")
         return
-    own = os.environ.get("LOCAL_RANK")
-    indices = [int(own)] if own else list(range(torch.cuda.device_count()))
+    local_rank = os.environ.get("LOCAL_RANK")
+    indices = [int(local_rank)] if local_rank else list(range(torch.cuda.device_count()))
     # By UUID, since Slurm shows each job its own device as number 0.
     names = [str(torch.cuda.get_device_properties(index).uuid) for index in indices]
     with claim_slot(locks, names) as position:

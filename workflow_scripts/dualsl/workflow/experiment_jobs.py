@@ -212,12 +212,7 @@ class ExperimentJobs:
             needs["scores"] = self.score(held_out=False, examples=training.examples)
         if run.automatic:
             needs["sweep"] = self.sweep(run.variant)
-        for role, model in self.models([*ROLES, *marginals], run.variant).items():
-            if section.edits_tokens and model.reads_text:
-                raise UserError(
-                    f"config: {self.name}: `{arm.section}` works on the data's own tokens, but the"
-                    f" {role} model has another tokeniser. Leave that extra out."
-                )
+        self.check_models(arm, self.models([*ROLES, *marginals], run.variant))
 
         objective, options = section.objective_for(arm)
         curve = arm.in_figures and experiment.dsl.test_curve
@@ -236,6 +231,16 @@ class ExperimentJobs:
         comparison = f"{self.name}/dual/{run.beside((trained_control(arm) or arm).name).name}"
         job = f"dual/{run.name}"
         return self.add(job, settings, needs, reads=reads, comparison=comparison, config_keys=keys)
+
+    def check_models(self, arm: Arm, models: dict[str, Architecture]) -> None:
+        kind = self.section(arm).architecture
+        for role, model in models.items():
+            usable = isinstance(model, kind) if role in ROLES else not model.reads_text
+            if not usable:
+                raise UserError(
+                    f"config: {self.name}: `{arm.section}` works on the built-in models' tokens,"
+                    f" but the {role} model is {model.config_name()}. Leave that extra out."
+                )
 
     def twin_of(self, arm: Arm) -> Arm | None:
         """An arm that this one is the control of, if the two differ only at inference."""

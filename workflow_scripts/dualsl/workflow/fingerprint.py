@@ -75,7 +75,7 @@ class Code:
     def _follow(self, place: Place) -> tuple[str, list[Place]]:
         """A definition's digest, which covers what its names stand for, and where those are."""
         path, definition = place[0], self.definition(place)
-        own, used, meanings = definition.digest, list[Place](), []
+        syntax, used, meanings = definition.digest, list[Place](), []
         names = sorted(definition.names)
         if not place[1] and is_users(path):  # importing a module of the user's runs all of it
             names += sorted(self.module(path).imports)
@@ -87,7 +87,7 @@ class Code:
                     used.append(target)
                     meanings.append(f"{name} {self.definition(target).digest}")
         files = {name: digest_path(file) for name, file in self.named_files(place)}
-        return digest_json([own, sorted(meanings), files]), used
+        return digest_json([syntax, sorted(meanings), files]), used
 
     def named_files(self, place: Place) -> Iterator[tuple[str, Path]]:
         """Such as a template beside the module."""
@@ -122,12 +122,12 @@ class Code:
         parts = [*target[level:].split("."), *rest]
         home = path.parents[level - 1] if level else None
         modules = [self.find(".".join(parts[:end]), home) for end in range(1, len(parts) + 1)]
-        if not (found := [(end, own) for end, own in enumerate(modules, 1) if own]):
+        if not (found := [(end, file) for end, file in enumerate(modules, 1) if file]):
             yield ".".join(parts)
             return
         end, module = found[-1]
         if is_users(module):
-            yield from (place for _, own in found for place in self.whole(own))
+            yield from (place for _, file in found for place in self.whole(file))
         elif parts[end:]:
             yield from self.resolve(module, ".".join(parts[end:]))
         elif module.name != "__init__.py":

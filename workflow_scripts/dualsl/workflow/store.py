@@ -236,5 +236,5 @@ def check_files(spec: Spec) -> None:
 
 
 def versions() -> dict[str, str]:
-    found = {name: each.version for name in LIBRARIES for each in distributions(name=name)}
+    found = {name: package.version for name in LIBRARIES for package in distributions(name=name)}
     return {"python": platform.python_version()} | found

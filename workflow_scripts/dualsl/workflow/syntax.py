@@ -38,7 +38,7 @@ class Definition:
     def leaves_out(self, node: Any) -> bool:
         if not is_inert(node):
             return False
-        return not self.cautious or sum(isinstance(own, ast.Call) for own in ast.walk(node)) < 2
+        return not self.cautious or sum(isinstance(inner, ast.Call) for inner in ast.walk(node)) < 2
 
     def canonical(self, node: Any) -> Any:
         """The tree as lists, without the empty fields and strings that vary between Pythons."""
@@ -53,7 +53,7 @@ class Definition:
             self.strings.add(node.value)
         if isinstance(node, ast.Raise) and isinstance(node.exc, ast.Call):
             return ["Raise", dotted(node.exc.func)]
-        fields = {name: own for name, own in ast.iter_fields(node) if own not in (None, [])}
+        fields = {name: value for name, value in ast.iter_fields(node) if value not in (None, [])}
         if isinstance(node, ast.JoinedStr):
             fields = {
                 "values": [part for part in node.values if getattr(part, "value", None) != ""]
@@ -62,9 +62,12 @@ class Definition:
             fields["keywords"] = [keyword for keyword in node.keywords if keyword.arg != "title"]
         elif isinstance(node, (*FUNCTIONS, ast.arg, ast.Assert)):
             fields = {
-                n: own for n, own in fields.items() if n not in ("returns", "annotation", "msg")
+                n: value for n, value in fields.items() if n not in ("returns", "annotation", "msg")
             }
-        return [type(node).__name__, {name: self.canonical(own) for name, own in fields.items()}]
+        return [
+            type(node).__name__,
+            {name: self.canonical(value) for name, value in fields.items()},
+        ]
 
 
 def dotted(node: ast.AST) -> str | None:
@@ -107,7 +110,12 @@ def parse_module(source: bytes, path: str, whole: bool) -> Module:
             module.definitions[""].nodes.append(node)
         else:
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
-            names = [own for each in targets for own in ast.walk(each) if isinstance(own, ast.Name)]
+            names = [
+                inner
+                for target in targets
+                for inner in ast.walk(target)
+                if isinstance(inner, ast.Name)
+            ]
             for name in names:  # a name that is only read, as in `a.b = 1`, is changed in place
                 module.definitions[name.id * isinstance(name.ctx, ast.Store)].nodes.append(node)
     if whole:
@@ -134,4 +142,6 @@ def statements_of(node: ast.AST) -> list[ast.AST]:
     blocks = (
         getattr(node, name, []) for name in ("body", "orelse", "finalbody", "handlers", "cases")
     )
-    return [own for block in blocks for child in block for own in (child, *statements_of(child))]
+    return [
+        inner for block in blocks for child in block for inner in (child, *statements_of(child))
+    ]

@@ -74,7 +74,9 @@ def seconds_left(jobs: list[JobState]) -> float | None:
         share, seconds = pace_of(job)
         if seconds is None:
             usual = paces.get("primal", mean(paces.values()))
-            seconds = sum(paces.get(role, usual) * own for role, own in work[job.spec.name].items())
+            seconds = sum(
+                paces.get(role, usual) * examples for role, examples in work[job.spec.name].items()
+            )
         return (1 - share) * seconds
 
     return sum(map(left, jobs[1:]))

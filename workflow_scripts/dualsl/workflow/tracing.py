@@ -25,7 +25,7 @@ def digest_read(path: str, code: Code) -> str | None:
     file = Path(path).absolute()
     try:
         if file.is_dir():
-            names = (own.name for own in file.iterdir())
+            names = (entry.name for entry in file.iterdir())
             return digest_json(sorted(name for name in names if not name.startswith((".", "__"))))
         if not file.is_file():  # such as a pipe
             return None
@@ -53,7 +53,9 @@ def tracing(note: Callable[[str, str], None], known: Iterable[str]) -> Iterator[
     """
     here, code = Path.cwd(), Code()
     installed = [sys.prefix, sys.base_prefix, *site.getsitepackages(), site.getusersitepackages()]
-    outside = [own for own in map(Path, [*SYSTEM, *installed]) if not here.is_relative_to(own)]
+    outside = [
+        folder for folder in map(Path, [*SYSTEM, *installed]) if not here.is_relative_to(folder)
+    ]
     ignored = [*outside, PACKAGE, *(Path(os.path.abspath(path)) for path in known)]  # noqa: PTH100
     seen: set[Path] = set()
 
@@ -66,7 +68,9 @@ def tracing(note: Callable[[str, str], None], known: Iterable[str]) -> Iterator[
         seen.add(path)
         cached = str(path).startswith(f"{Path.home()}/.") and not path.is_relative_to(here)
         written = flags & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND)
-        searched = path == here or path in (Path(own).absolute() for own in sys.path)  # for modules
+        searched = path == here or path in (
+            Path(entry).absolute() for entry in sys.path
+        )  # for modules
         if not (written or cached or searched):
             near = path.parts[:2] == here.parts[:2]  # so that it can move with the project
             name = os.path.relpath(path) if near else str(path)

@@ -32,7 +32,7 @@ def read_reviews(path: Path, expected: int = REVIEWS_A_FOLDER) -> dict[str, list
             " Empty files do not count. Extract the whole archive again, or use the archive itself."
         )
     return {
-        split: [(text, label) for own, label, _, text in reviews if own == split]
+        split: [(text, label) for its_split, label, _, text in reviews if its_split == split]
         for split in ("train", "test")
     }
 

@@ -31,7 +31,9 @@ def read_splits(
         name: [(read_text(path), label) for path, label in listing.examples]
         for name, listing in listings.items()
     }
-    facts: dict[str, Any] = {"passed_over": sum(own.passed_over for own in listings.values())}
+    facts: dict[str, Any] = {
+        "passed_over": sum(listing.passed_over for listing in listings.values())
+    }
     tables = {
         name: select_columns(path, Columns(columns))
         for name, path in paths.items()

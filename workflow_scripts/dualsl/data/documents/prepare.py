@@ -117,7 +117,7 @@ def digests_without_rare_words(examples: Examples, corpus: LabelledText) -> np.n
             coarse.setdefault(digest, digest_text("".join(kept)))
     sizes = Counter(map(coarse.get, digests))
     room = split_size(len(digests), corpus.held_out)
-    usable = {digest: own for digest, own in coarse.items() if sizes[own] <= room}
+    usable = {digest: likeness for digest, likeness in coarse.items() if sizes[likeness] <= room}
     return np.array([usable.get(digest, digest) for digest in digests], np.uint64)
 
 

@@ -13,7 +13,9 @@ def true_log_probs(data: Dataset, split: Split) -> np.ndarray | None:
     reviews = split.x.take(rows)
     if (reviews == UNK).any():
         return None
-    likelihoods = np.array([log_likelihoods(vocabulary.decode(each)) for each in reviews.tolist()])
+    likelihoods = np.array(
+        [log_likelihoods(vocabulary.decode(tokens)) for tokens in reviews.tolist()]
+    )
     log_py = np.full(len(split), np.log(0.5))
     log_px = np.logaddexp(*likelihoods.T) + log_py
     log_px_given_y = likelihoods[rows, split.y.values]

@@ -55,8 +55,8 @@ def read_corpus(corpus: LabelledImages, job: Preparation) -> tuple[dict[str, Exa
 def read_folders(corpus: LabelledImages, job: Preparation) -> tuple[dict[str, Examples], dict]:
     files = job.files
     listings = list_splits(files, pictures.ENDINGS)
-    paths = {name: [path for path, _ in own.examples] for name, own in listings.items()}
-    labels = {name: [label for _, label in own.examples] for name, own in listings.items()}
+    paths = {name: [path for path, _ in listing.examples] for name, listing in listings.items()}
+    labels = {name: [label for _, label in listing.examples] for name, listing in listings.items()}
     classes = labelled.Classes.found_in(labels["train"], job)
     images, facts = read_images(paths, corpus.size, job)
     given = {
@@ -68,7 +68,7 @@ def read_folders(corpus: LabelledImages, job: Preparation) -> tuple[dict[str, Ex
         for name in listings
     }
     splits, arranged = labelled.arrange(given, classes, corpus.held_out, files["train"])
-    facts["passed_over"] = sum(own.passed_over for own in listings.values())
+    facts["passed_over"] = sum(listing.passed_over for listing in listings.values())
     facts["preview"] = [
         [describe(paths["train"][row], images["train"][row]), classes.names[label]]
         for row in labelled.preview_rows(given["train"].labels)
@@ -87,21 +87,21 @@ def read_images(
     """The training images decide the side and, unless a `start` does, the range and channels."""
     start = job.start_facts
     # All headers first, so that a file past the limit is refused before any is decoded.
-    sides = {name: list(map(pictures.longer_side, own)) for name, own in paths.items()}
+    sides = {name: list(map(pictures.longer_side, files)) for name, files in paths.items()}
     side = min(size, max(8, 4 * math.ceil(max(sides["train"]) / 4)))
     with ThreadPoolExecutor(job.threads) as pool:
         read = partial(pictures.read_picture, side=side)
-        squares = {name: list(pool.map(read, own)) for name, own in paths.items()}
+        squares = {name: list(pool.map(read, files)) for name, files in paths.items()}
     black_white = start.get("range") or pictures.shared_range(squares["train"])
     images: dict[str, list[np.ndarray]] = {name: [] for name in paths}
-    for name, own in images.items():
+    for name, split_images in images.items():
         for path, square in zip(paths[name], squares.pop(name), strict=True):
             try:
-                own.append(pictures.to_pixels(square, black_white))
+                split_images.append(pictures.to_pixels(square, black_white))
             except UserError as error:
                 raise UserError(f"{path}: {error}") from None
     channels = 1 if all(map(pictures.is_grey, images["train"])) else 3
     channels = start["shape"][0] if start else channels
-    for own in images.values():
-        own[:] = [pictures.with_channels(pixels, channels) for pixels in own]
+    for split_images in images.values():
+        split_images[:] = [pictures.with_channels(pixels, channels) for pixels in split_images]
     return images, {"range": black_white}

@@ -106,7 +106,7 @@ class ParallelText(Corpus):
         for name, sides in files.splits().items():
             names = ["x", "y"] if sides[1:] else ["xy"]
             layout[name] = [
-                {side: list(map(Source, own)) for side, own in zip(names, sides, strict=True)}
+                {side: list(map(Source, paths)) for side, paths in zip(names, sides, strict=True)}
             ]
         if files.unpaired:
             given = zip("xy", files.unpaired, strict=True)

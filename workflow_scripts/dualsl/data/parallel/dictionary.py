@@ -28,10 +28,10 @@ def learn(
     sampled = np.bincount(words, minlength=len(source.tokens))
     # Each slice holds all the occurrences of its words.
     cuts = np.unique(np.searchsorted(words, words[::BLOCK]))
-    for own in np.split(np.arange(len(words)), cuts[1:]) if len(words) else ():
-        partners, owners, positions = target.gather(pairs[own])
-        distances = (positions + 0.5) / target.lengths[pairs[own]][owners] - places[own][owners]
-        keys = words[own][owners].astype(np.int64) * len(target.tokens) + partners
+    for part in np.split(np.arange(len(words)), cuts[1:]) if len(words) else ():
+        partners, owners, positions = target.gather(pairs[part])
+        distances = (positions + 0.5) / target.lengths[pairs[part]][owners] - places[part][owners]
+        keys = words[part][owners].astype(np.int64) * len(target.tokens) + partners
         keys, which = np.unique(keys, return_inverse=True)
         word, partner = np.divmod(keys, len(target.tokens))
         met = np.bincount(which, np.exp(-DIAGONAL * abs(distances))) / sampled[word]

@@ -43,9 +43,9 @@ class Draft:
         path.touch()
 
     def add(self, chunk: Numbered) -> None:
-        own = np.fromiter(map(self.numbers.__getitem__, chunk.tokens), np.int32)
+        renumbered = np.fromiter(map(self.numbers.__getitem__, chunk.tokens), np.int32)
         with self.path.open("ab") as file:
-            file.write(own[chunk.numbers].tobytes())
+            file.write(renumbered[chunk.numbers].tobytes())
         with self.text_path.open("ab") as file:
             file.write(chunk.text)
         line_ends = np.flatnonzero(np.frombuffer(chunk.text, np.uint8) == ord("\n"))
@@ -98,11 +98,13 @@ class Numberer:
         sides = []
         for split, lines in zip(self.splitters, zip(*rows, strict=True), strict=True):
             sentences = list(map(split, lines))
-            own: dict[str, int] = defaultdict(count().__next__)
-            numbers = np.fromiter(map(own.__getitem__, chain.from_iterable(sentences)), np.int32)
+            numbering: dict[str, int] = defaultdict(count().__next__)
+            numbers = np.fromiter(
+                map(numbering.__getitem__, chain.from_iterable(sentences)), np.int32
+            )
             lengths = np.fromiter(map(len, sentences), np.int32)
             text = "\n".join([*(line.replace("\n", " ") for line in lines), ""]).encode()
-            sides.append(Numbered(list(own), numbers, lengths, digest_texts(lines), text))
+            sides.append(Numbered(list(numbering), numbers, lengths, digest_texts(lines), text))
         return sides
 
 

@@ -80,7 +80,7 @@ class PairReader:
             if "xy" in part:
                 yield from self.table(split, part["xy"][0])
                 continue
-            lines = aligned([own[0] for own in columns_of(part, crawled)])
+            lines = aligned([references[0] for references in columns_of(part, crawled)])
             if self.tokenised:
                 lines = ((html.unescape(x), html.unescape(y)) for x, y in lines)
             yield from lines  # type: ignore[misc]

@@ -52,14 +52,14 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         total = fill(drafts, reader, pairs, facts, job)
         rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], reader)
         counts = [draft.counts(rows) for draft in drafts]
-        known = np.concatenate([own.ravel() for own in digests.values()])
+        known = np.concatenate([split_digests.ravel() for split_digests in digests.values()])
         facts |= {"unpaired": {}, "lengths": {}}
-        for language, draft, own in zip(languages, drafts, counts, strict=True):
+        for language, draft, token_counts in zip(languages, drafts, counts, strict=True):
             extra = draft.lengths[total:]
             usable = (extra > 0) & (extra <= corpus.max_length)
             unpaired = total + np.flatnonzero(usable & ~np.isin(draft.digests[total:], known))
             write_training(
-                language, draft, own, np.concatenate([rows, unpaired]), corpus.vocabulary
+                language, draft, token_counts, np.concatenate([rows, unpaired]), corpus.vocabulary
             )
             draft.write_text(folder / f"train.{language.side}.txt", rows)
             draft.write_text(folder / f"unpaired.{language.side}.txt", unpaired)
@@ -77,12 +77,13 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         for column, language in enumerate(languages):
             write_held_out(language, name, [row[column] for row in own_rows], tokens[column])
     facts["references"] = {
-        name: dict(zip(SIDES, map(len, own[0]), strict=True)) for name, (own, _) in held_out.items()
+        name: dict(zip(SIDES, map(len, held[0]), strict=True))
+        for name, (held, _) in held_out.items()
     }
     facts |= overlap.record(folder, trained_on, digests, job.starts)
     facts["columns"] = reader.columns
     label = job.label + training_note(reader, len(rows), dropped)
-    sizes = {"train": len(rows)} | {name: len(own) for name, (own, _) in held_out.items()}
+    sizes = {"train": len(rows)} | {name: len(held) for name, (held, _) in held_out.items()}
     prepared.write_description(folder, label, sizes, dropped=dropped, **facts)
 
 
@@ -118,7 +119,8 @@ def digest_rows(rows: list[Row]) -> np.ndarray:
     """[rows, sides, references]"""
     most = max(len(references) for row in rows for references in row)
     padded = [
-        [[*map(digest_text, own), *[BLANK] * (most - len(own))] for own in row] for row in rows
+        [[*map(digest_text, references), *[BLANK] * (most - len(references))] for references in row]
+        for row in rows
     ]
     return np.array(padded, np.uint64)
 
@@ -137,14 +139,16 @@ def fill(
     """Each draft gets its side of the pairs, then its unpaired text. Returns how many pairs."""
     total, folder, workers = 0, job.folder, job.threads
     for chunk in number(pairs, (folder, facts, reader.tokenised, "xy"), workers):
-        for draft, own in zip(drafts, chunk, strict=True):
-            draft.add(own)
-        total += len(own.lengths)
+        for draft, numbered in zip(drafts, chunk, strict=True):
+            draft.add(numbered)
+        total += len(numbered.lengths)
         if total % 1_000_000 == 0:
             log.info("read %s pairs", f"{total:,}")
     for side, draft in zip(SIDES, drafts, strict=True):
-        for (own,) in number(zip(reader.unpaired(side)), (folder, facts, False, side), workers):
-            draft.add(own)
+        for (numbered,) in number(
+            zip(reader.unpaired(side)), (folder, facts, False, side), workers
+        ):
+            draft.add(numbered)
         draft.close()
     return total
 
@@ -202,7 +206,10 @@ def split_held_out(
     tokens: Tokens = [[], []]
     refusal = None
     for line, row in enumerate(reader.rows(split), 1):
-        pair = [language.split(own[0]) for language, own in zip(languages, row, strict=True)]
+        pair = [
+            language.split(references[0])
+            for language, references in zip(languages, row, strict=True)
+        ]
         if (longest := max(map(len, pair))) <= MAX_TOKENS:
             rows.append(row)
             tokens[0].append(pair[0])

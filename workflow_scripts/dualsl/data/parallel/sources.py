@@ -51,11 +51,11 @@ def layout(
 
 
 def label(
-    corpus: str, languages: tuple[str, str], own: dict[str, list[list[Path]]], local: Path | None
+    corpus: str, languages: tuple[str, str], given: dict[str, list[list[Path]]], local: Path | None
 ) -> str:
     """`own` holds the user's files, which take the place of the corpus's splits."""
     if corpus == "files":
-        return own_label(own["train"][0][0])
+        return own_label(given["train"][0][0])
     chinese, test = languages[1] == "zh", None
     if corpus == "multi30k":
         name, test = "Multi30k", "test_2016_flickr"
@@ -67,5 +67,5 @@ def label(
     else:
         name = "Tatoeba with samples of WMT" if chinese else "a sample of WMT text, not WMT14"
         test = "newstest2020" if chinese else "newstest2014"
-    test = own["test"][-1][0].name if "test" in own else test
+    test = given["test"][-1][0].name if "test" in given else test
     return f"{name} (test set: {test})" if test else name

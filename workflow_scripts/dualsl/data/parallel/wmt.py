@@ -95,7 +95,9 @@ def sample_layout(other: str, local: Path) -> dict[str, list[Part]]:
 
     def files(*x: str, y: str | None = None) -> Part:
         names = {"x": [name.format("en") for name in x], "y": [(y or x[0]).format(other)]}
-        return {side: [Source(local / f"{name}.gz") for name in own] for side, own in names.items()}
+        return {
+            side: [Source(local / f"{name}.gz") for name in stems] for side, stems in names.items()
+        }
 
     if other == "zh":
         test = "wmt/zh-en/newstest2020"

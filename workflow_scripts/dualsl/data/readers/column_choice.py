@@ -80,7 +80,11 @@ class Columns:
         for place, cell in enumerate(header):
             whole = single_spaced(cell).casefold()
             parent, _, name = whole.rpartition(".")
-            if ranks := [rank for rank, own in enumerate(names) if whole in own or name in own]:
+            if ranks := [
+                rank
+                for rank, spellings in enumerate(names)
+                if whole in spellings or name in spellings
+            ]:
                 found.append(Candidate(place, 2 * ranks[0], parent))
             elif self.names_language(name, side):  # weaker only than the very tag that was given
                 found.append(Candidate(place, 1, parent))
@@ -175,7 +179,7 @@ def find_layout(table: str, grids: dict[str, Grid], columns: Columns) -> Layout:
 
     # No header: the separator is the one that cuts every line alike.
     rows = {separator: list(grid.values())[:HEADER_WITHIN] for separator, grid in grids.items()}
-    cutting = [separator for separator, own in rows.items() if len(own[0]) > 1]
+    cutting = [separator for separator, split_rows in rows.items() if len(split_rows[0]) > 1]
     even = [separator for separator in cutting if len(set(map(len, rows[separator]))) == 1]
     separator = "\t" if "\t" in cutting else (even or cutting or ["\t"])[0]
     first = rows[separator][0]

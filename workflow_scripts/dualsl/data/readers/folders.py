@@ -101,7 +101,10 @@ def split_folders(path: Path, files: list[tuple[str, ...]]) -> dict[str, str]:
         return {}
     splits = [named[folder] for folder in with_classes]
     if splits.count("test") == 2 and "valid" not in splits:  # `eval` beside `test`
-        splits = ["valid" if "eval" in own.lower() else named[own] for own in with_classes]
+        splits = [
+            "valid" if "eval" in folder_name.lower() else named[folder_name]
+            for folder_name in with_classes
+        ]
     if len(set(splits)) < len(splits):
         raise UserError(
             f"{path} holds splits, but which of {', '.join(with_classes)} is which is not clear."

@@ -62,7 +62,7 @@ def read_parquet(path: Path, columns: Columns) -> Selection:
     keys = choose_keys(path, list(islice(records(None, HEAD_ROWS), HEAD_ROWS)), columns)
     with open_bytes(path) as file:
         metadata = pyarrow.parquet.read_schema(file).metadata or {}
-    rows = cells(path, enumerate(records(list({own[0] for own in keys}), 4096), 1), keys)
+    rows = cells(path, enumerate(records(list({key[0] for key in keys}), 4096), 1), keys)
     return Selection(list(map(".".join, keys)), rows, class_names(metadata, keys))
 
 
@@ -82,25 +82,27 @@ def flatten(record: dict) -> dict[Keys, Any]:
         if isinstance(inner, dict)
         for name, value in inner.items()
     }
-    return nested | {(name,): own for name, own in record.items() if not isinstance(own, dict)}
+    return nested | {
+        (name,): field for name, field in record.items() if not isinstance(field, dict)
+    }
 
 
 def choose_keys(path: Path, head: list[dict], columns: Columns) -> list[Keys]:
     records = list(map(flatten, head))
-    spellings = {".".join(own).casefold(): own for record in reversed(records) for own in record}
-    if not (keys := [own for own in dict.fromkeys(chain(*records)) if own in spellings.values()]):
+    spellings = {".".join(key).casefold(): key for record in reversed(records) for key in record}
+    if not (keys := [key for key in dict.fromkeys(chain(*records)) if key in spellings.values()]):
         return []
-    rows = [[record.get(own) for own in keys] for record in records]
+    rows = [[record.get(key) for key in keys] for record in records]
     return [keys[place] for place in columns.choose(str(path), list(map(".".join, keys)), rows)]
 
 
 def cells(path: Path, records: Records, keys: list[Keys]) -> Iterator[Row]:
     for number, record in records if keys else ():
         try:
-            pair: list[Any] = [reduce(dict.__getitem__, own, record) for own in keys]
+            pair: list[Any] = [reduce(dict.__getitem__, key, record) for key in keys]
         except (KeyError, TypeError):  # some writers leave out what is blank
-            loose = {".".join(own).casefold(): value for own, value in flatten(record).items()}
-            names = [".".join(own).casefold() for own in keys]
+            loose = {".".join(key).casefold(): value for key, value in flatten(record).items()}
+            names = [".".join(key).casefold() for key in keys]
             if loose.keys().isdisjoint(names) and any(loose.values()):
                 wanted = " and ".join(map(repr, names))
                 raise UserError(f"{path}, row {number}, has no columns {wanted}.") from None

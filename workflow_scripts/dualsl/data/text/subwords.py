@@ -32,7 +32,7 @@ class Subwords:
                 sentence_iterator=(line.replace(SPACE_MARK, ESCAPED_MARK) for line in lines),
                 model_writer=model,
                 model_type="bpe",  # unigram models cut frequent words up, if few words are distinct
-                vocab_size=size,  # its three marks stand in for ours
+                vocab_size=size,  # its three special tokens stand in for ours
                 hard_vocab_limit=False,
                 byte_fallback=True,
                 normalization_rule_name="identity",

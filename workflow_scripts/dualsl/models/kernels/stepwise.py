@@ -89,7 +89,7 @@ def run_side_by_side(layers: list[nn.GRU], inputs: list[Tensor]) -> tuple[Tensor
         torch.stack([layer.get_parameter(f"{name}_l0") for layer in layers])
         for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
     )
-    by_step = torch.stack([each.transpose(0, 1) for each in inputs]).flatten(1, 2)
+    by_step = torch.stack([sequence.transpose(0, 1) for sequence in inputs]).flatten(1, 2)
     projected = torch.baddbmm(into_bias[:, None], by_step, into.mT)
     advance = gru_steps(weight, bias, steps, rows)
     states = [projected.new_zeros(len(layers), rows, weight.size(-1))]

@@ -48,11 +48,11 @@ def best_continuations(
         better = (within.amax(1) + ceiling[hopeful] > floor[hopeful[0], 0]).nonzero()[:, 0]
         if len(better):
             hopeful = tuple(index[better] for index in hopeful)
-            found, own = top(within[better], width)
+            found, tail_words = top(within[better], width)
             shape = (*scores.shape, found.size(1))
             rivals = best.new_full(shape, -torch.inf)
             rivals[hopeful] = found + ceiling[hopeful][:, None]
-            their_words = words.new_full(shape, END).index_put_(hopeful, own + tail.first)
+            their_words = words.new_full(shape, END).index_put_(hopeful, tail_words + tail.first)
             their_parents = torch.arange(shape[1], device=best.device).repeat_interleave(shape[2])
             best, places = top(torch.cat([best, rivals.flatten(1)], 1), width)
             words = torch.cat([words, their_words.flatten(1)], 1).gather(1, places)

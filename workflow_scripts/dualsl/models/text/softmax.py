@@ -137,8 +137,8 @@ class Softmax(nn.Module):
         rare = clusters.argsort(stable=True)[common:]
         parts = features.index_select(0, rare).split(counts), targets[rare].split(counts)
         within = [
-            measure(own, tail.weight, tail.bias, words - tail.first)
-            for tail, own, words in zip(tails, *parts, strict=True)
+            measure(tail_features, tail.weight, tail.bias, words - tail.first)
+            for tail, tail_features, words in zip(tails, *parts, strict=True)
         ]
         total: Tensor = measure(features, head.weight, head.bias, choices)
         return total.index_add(0, rare, torch.cat(within))

@@ -98,7 +98,9 @@ class Transformer(EncoderDecoder):
         states = self.embed(self.source_embedding, source, positions_in(source))
         for layer in range(self.layers):
             attention = self.source_attention[layer]
-            states = attention(states, lambda own: self.attend(*own.chunk(3, -1), visible=real))
+            states = attention(
+                states, lambda projected: self.attend(*projected.chunk(3, -1), visible=real)
+            )
             states = self.source_feed_forward[layer](states, torch.relu_)
         keys_and_values = self.keys_and_values(self.source_norm(states))
         nothing = keys_and_values.new_empty(len(source), 1, 0, self.layers, 2 * self.size)
@@ -134,15 +136,17 @@ class Transformer(EncoderDecoder):
         self, memory: Memory, state: Tensor, previous: Tensor, weights: list[Tensor] | None = None
     ) -> Tensor:
         states = self.embed(self.target_embedding, previous, positions_in(previous))
-        return self.decode(memory, states, lambda _, own: self.attend(*own.chunk(3, -1)), weights)
+        return self.decode(
+            memory, states, lambda _, projected: self.attend(*projected.chunk(3, -1)), weights
+        )
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
         position = previous.new_full((1,), state.size(2))
         state = nn.functional.pad(state, (0, 0, 0, 0, 0, 1))
 
-        def look_back(layer: int, own: Tensor) -> Tensor:
-            state[:, :, -1, layer] = own[..., self.size :]
-            queries = own[..., : self.size].flatten(0, 1)[:, None]
+        def look_back(layer: int, projected: Tensor) -> Tensor:
+            state[:, :, -1, layer] = projected[..., self.size :]
+            queries = projected[..., : self.size].flatten(0, 1)[:, None]
             keys, values = state[:, :, :, layer].flatten(0, 1).chunk(2, -1)
             return self.attend(queries, keys, values).view(*previous.shape, -1)
 

@@ -21,9 +21,9 @@ def build(context: Context, contrast: float, sharpness: float) -> Objective:
         log_probs = classifier.logits(batch).float().log_softmax(1)
         # The label that the classifier is likeliest to take for the right one.
         rival = log_probs.detach().scatter(1, batch.y[:, None], -torch.inf).argmax(1)
-        own, generator_loss = generator.log_prob_and_loss(batch)
-        other = generator.log_prob(batch._replace(y=rival))
-        log_odds = own + log_prior[batch.y] - other - log_prior[rival]
+        right, generator_loss = generator.log_prob_and_loss(batch)
+        wrong = generator.log_prob(batch._replace(y=rival))
+        log_odds = right + log_prior[batch.y] - wrong - log_prior[rival]
         # Words are not independent evidence, so a long text's odds are tempered.
         log_odds = sharpness * log_odds * (batch.x != PAD).sum(1).rsqrt()
         return {

@@ -32,9 +32,9 @@ def risk(model: Translator, batch: Batch, samples: int, sharpness: float) -> Ten
     torch.clear_autocast_cache()  # some versions of torch would reuse casts without gradients
     candidates: list[tuple[int, ...]] = []
     rows, gains = [], []
-    for row, (own, reference) in enumerate(zip(drawn, target.tolist(), strict=True)):
-        distinct = dict.fromkeys(tuple(filter(None, each)) for each in [reference, *own])
-        words = [each[:-1] for each in distinct]
+    for row, (sampled, reference) in enumerate(zip(drawn, target.tolist(), strict=True)):
+        distinct = dict.fromkeys(tuple(filter(None, tokens)) for tokens in [reference, *sampled])
+        words = [tokens[:-1] for tokens in distinct]
         candidates += distinct
         rows += [row] * len(distinct)
         gains += sentence_bleu(words, words[0])
@@ -43,8 +43,8 @@ def risk(model: Translator, batch: Batch, samples: int, sharpness: float) -> Ten
         module.training = not isinstance(module, torch.nn.Dropout)
     log_probs = model.network.log_prob(source, pad(candidates, source.device), owners)
     model.train()
-    own = owners == torch.arange(len(source), device=source.device)[:, None]
-    shares = (sharpness * log_probs).where(own, -torch.inf).softmax(1)
+    is_owner = owners == torch.arange(len(source), device=source.device)[:, None]
+    shares = (sharpness * log_probs).where(is_owner, -torch.inf).softmax(1)
     return -(shares * log_probs.new_tensor(gains)).sum(1)
 
 

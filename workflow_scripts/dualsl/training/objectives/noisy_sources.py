@@ -20,7 +20,9 @@ def build(context: Context, noise: float) -> Objective:
             model = models[role]
             source = with_noise(model.pair(batch)[0], noise)
             noisy = batch._replace(x=source) if role == "primal" else batch._replace(y=source)
-            clean_loss, noisy_loss = (model.log_prob_and_loss(each)[1] for each in (batch, noisy))
+            clean_loss, noisy_loss = (
+                model.log_prob_and_loss(version)[1] for version in (batch, noisy)
+            )
             losses[role] = (clean_loss + noisy_loss) / 2
         return losses
 

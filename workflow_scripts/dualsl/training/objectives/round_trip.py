@@ -42,7 +42,7 @@ def build(context: Context, beam: int, fluency: float, policy_weight: float) -> 
             )
             losses[there].append(policy_weight * policy)
             losses[back].append(reconstruction)
-        return {role: torch.cat(own) for role, own in losses.items()}
+        return {role: torch.cat(parts) for role, parts in losses.items()}
 
     return objective
 
