@@ -35,7 +35,7 @@ class Eole:
             "share_decoder_embeddings": ours.tied,
             "embeddings": {"word_vec_size": ours.embedding},
         }
-        if ours.architecture == "transformer":
+        if ours.name == "transformer":
             shared["embeddings"]["position_encoding_type"] = "SinusoidalInterleaved"
             sizes = {"hidden_size": ours.embedding, "transformer_ff": ours.hidden}
             return (

@@ -18,7 +18,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from dualsl.tasks.images.evaluate import draw
 from plain import PlainLearner, plain_model
 
 from dualsl.data import prepared
@@ -27,14 +26,17 @@ from dualsl.data.readers.lines import stream_lines
 from dualsl.data.readers.settings import read_yaml
 from dualsl.data.text.vocabulary import END, UNK, Vocabulary
 from dualsl.duality import duality_loss
-from dualsl.models.building import build_model
+from dualsl.metrics import built_in as metrics
+from dualsl.models.building import build_model, target_of
+from dualsl.models.images.sampling import sample
+from dualsl.models.model import Decoding
 from dualsl.tasks.experiment import Experiment
-from dualsl.tasks.lookup import task_module
+from dualsl.tasks.lookup import find_task
 from dualsl.training.batching import BatchOrder
 from dualsl.training.devices import device_name, uses_bf16
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
-from dualsl.training.objectives.dual_supervised import DualSupervised
+from dualsl.training.objectives.dual_supervised import DualSupervised, weights_of
 from dualsl.workflow.home import HOME
 
 ROUNDS, SECONDS_A_ROUND, WARM_UP_STEPS = 5, 5, 3
@@ -49,11 +51,11 @@ def write_inputs(folder: Path, experiment: Experiment, lengths: np.ndarray, side
     facts |= {"languages": {"x": "en", "y": "fr"}, "units": "words", "lowercase": False}
     facts |= {"ignore_case": [], "shape": (3, side, side)}
     for split, own in product(counts, prepared.SIDES):
-        if own not in experiment.learned_marginals:
+        if experiment.sides[own] == "labels":
             prepared.write_array(
                 folder, split, own, RANDOM.integers(len(facts["classes"]), size=len(lengths))
             )
-        elif experiment.task == "images":
+        elif experiment.sides[own] == "images":
             images = RANDOM.integers(256, size=(len(lengths), *facts["shape"]), dtype=np.uint8)
             prepared.write_array(folder, split, own, images)
         else:
@@ -76,8 +78,11 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
     orders = [BatchOrder(split.lengths("xy"), dsl.training, seed=1) for _ in range(2)]
     steps, marginal = [count(), count()], torch.zeros(len(split), device=data.device)
 
-    learners = list(map(Learner, models.values(), optimizers))
-    objective = DualSupervised(marginal, marginal, dsl.lambda_xy, dsl.lambda_yx)
+    learners = [
+        Learner(model, optimizer, metrics.loss, target_of(role, data))
+        for (role, model), optimizer in zip(models.items(), optimizers, strict=True)
+    ]
+    objective = DualSupervised(marginal, marginal, experiment.lambdas)
     gradients = Gradients(Losses(models, objective).train(), split, orders[0].mean_size, 1, bf16)
 
     def ours() -> int:
@@ -86,17 +91,14 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
             learner.step(0, 1)
         return len(rows)
 
-    primal, dual = plain = list(map(plain_model, models.values()))
+    plain = list(map(plain_model, models.values()))
     plain_learners = list(map(PlainLearner, plain, optimizers))
 
     def baseline() -> int:
         batch = split.take(orders[1].rows(next(steps[1])))
         with torch.autocast(data.device.type, torch.bfloat16, enabled=bf16):
             (there, first), (back, second) = (model.log_prob_and_loss(batch) for model in plain)
-        weights = (
-            dsl.lambda_xy * primal.lambda_factor(batch),
-            dsl.lambda_yx * dual.lambda_factor(batch),
-        )
+        weights = weights_of(experiment.lambdas, batch)
         own = marginal[batch.rows]
         loss = (first + second).mean() + duality_loss(own, there, own, back, *weights)
         loss.backward()
@@ -156,20 +158,17 @@ def main() -> None:
         "images": ("ResNet + PixelCNN++", np.ones(2048)),
     }
     for name, (title, lengths) in cases.items():
-        experiment = task_module(preset[name]["task"], "settings").Settings(**preset[name])
+        experiment = find_task(preset[name]["task"])(**preset[name])
         stages = {
             "primal": [experiment.primal, *experiment.variants.values()][-1],
             "dual": experiment.dual,
         }
         with tempfile.TemporaryDirectory() as scratch:
-            tiny = arguments.tiny
-            write_inputs(
-                Path(scratch), experiment, lengths[:32] if tiny else lengths, 8 if tiny else 32
-            )
+            tiny, side = arguments.tiny, 8 if arguments.tiny else 32
+            write_inputs(Path(scratch), experiment, lengths[:32] if tiny else lengths, side)
             data = Dataset(Path(scratch), device)
             models = {
-                role: build_model(experiment.task, role, stage.model.model_dump(), data, None)
-                for role, stage in stages.items()
+                role: build_model(stage.model, role, data, None) for role, stage in stages.items()
             }
             models["dual"].initialise(data.splits["train"].take(np.arange(32)))
             compare(
@@ -179,10 +178,12 @@ def main() -> None:
             )
             started = now()
             if name == "en-fr":
-                done = len(models["primal"].translate(data.splits["test"], beam=12))
+                test, target = data.splits["test"], target_of("primal", data)
+                done = len(models["primal"].outputs(test, target, Decoding(beam=12)).tokens)
                 print(f"{f'Beam 12 over {done:,} sentences':38}{now() - started:8.1f} s")
             elif name == "images":
-                draw(models["dual"].eval(), torch.arange(SAMPLES, device=device) % 10, data, seed=1)
+                labels = torch.arange(SAMPLES, device=device) % 10
+                sample(models["dual"].eval().network, labels, side, seed=1)
                 print(f"{f'{SAMPLES} samples':38}{now() - started:8.1f} s")
 
 

@@ -8,13 +8,14 @@ import torch.nn.functional as F
 from PIL import Image, ImageOps
 from torch import Tensor, nn
 
+from dualsl.data.dataset import Batch
 from dualsl.models.images import pixelcnn, resnet
 
 
-def resnet_logits(classifier: nn.Module, images: Tensor) -> Tensor:
+def resnet_logits(classifier: nn.Module, batch: Batch) -> Tensor:
     """With each image cropped and mirrored by Pillow."""
     crops, network, padding = [], classifier.network, classifier.padding
-    for image in images:
+    for image in batch.x:
         padded = ImageOps.expand(Image.fromarray(image.permute(1, 2, 0).numpy()), padding)
         left, top = np.random.randint(2 * padding + 1, size=2).tolist()
         crop = padded.crop((left, top, left + 32, top + 32))

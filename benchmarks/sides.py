@@ -9,7 +9,6 @@ from pathlib import Path
 
 import plain_images
 import torch
-from dualsl.tasks.images.models import ImageClassifier
 from plain import PlainLearner, plain_model
 from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
@@ -19,14 +18,18 @@ from dualsl.data.columns import Sequences
 from dualsl.data.dataset import Split
 from dualsl.data.text.vocabulary import END
 from dualsl.duality import duality_loss
+from dualsl.metrics import built_in as metrics
+from dualsl.models.building import target_of
 from dualsl.models.images import logistic_mixture, sampling
 from dualsl.models.images.pixelcnn import PixelCNN
+from dualsl.models.images.resnet import ImageClassifier
+from dualsl.models.model import Decoding
 from dualsl.models.text import translator as translators
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
 from dualsl.training.objectives.dual_supervised import DualSupervised
 from dualsl.training.objectives.likelihood import likelihood
-from dualsl.training.settings import Optimizer
+from dualsl.training.settings import Lambdas, Optimizer
 
 Turn = Callable[[], float]  # does some work, and says how much
 
@@ -45,9 +48,12 @@ TRAINS = {
 def our_training(work: Workload, models: dict, dual: bool) -> Turn:
     split, batches = work.data.splits["train"], work.batches()
     marginal = torch.zeros(len(split))
-    learners = {role: Learner(model, ADAM) for role, model in models.items()}
+    learners = {
+        role: Learner(model, ADAM, metrics.loss, target_of(role, work.data))
+        for role, model in models.items()
+    }
     if dual:
-        jobs = [(models, DualSupervised(marginal, marginal, 0.01, 0.01))]
+        jobs = [(models, DualSupervised(marginal, marginal, Lambdas(xy=0.01, yx=0.01)))]
     else:
         jobs = [({role: model}, likelihood) for role, model in models.items()]
 
@@ -97,7 +103,8 @@ def beam(work: Workload, size: str) -> Turn:
         translators.length_limits = lambda source: source.new_full((len(source),), FORCED_LENGTH)
     test = work.data.splits["test"].x
     head = Sequences(test.values, test.offsets[: BEAM_SENTENCES[size] + 1], test.device)
-    return lambda: len(model.translate(Split("test", head, head), BEAM))
+    split, target = Split("test", head, head), target_of("primal", work.data)
+    return lambda: len(model.outputs(split, target, Decoding(beam=BEAM)).tokens)
 
 
 def draw_images(work: Workload, ours: bool) -> Turn:

@@ -11,12 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from dualsl.metrics.bleu import tokenised_bleu
 from eole_peer import Eole
 from sides import BEAM, TRAINED
 from workloads import Workload
 
 from dualsl.files import read_json, read_lines
+from dualsl.metrics import built_in as metrics
+from dualsl.metrics.ngrams import count_ngrams
+from dualsl.training.learner import validate
 
 TARGET, VALID_BEAM = 33, 5
 FIRST_EPOCHS, MOST_EPOCHS = {"ours": 2, "eole": 3.5}, 7
@@ -40,7 +42,7 @@ def ours(work: Workload, epochs: float) -> tuple[float, float]:
 def our_bleu(work: Workload, split: str, beam: int) -> float:
     model = work.model("primal", TRAINED)
     model.valid_beam = beam
-    return model.validate(work.data.splits[split])
+    return validate(model, work.data.splits[split], metrics.bleu, work.data.sides["y"])
 
 
 def theirs(eole: Eole, epochs: float) -> tuple[float, float]:
@@ -71,7 +73,7 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
     translator = eole.translator(split, len(references), beam)
     translator.take_turn()
     translator.close()
-    return tokenised_bleu(read_lines(eole.folder / "output"), [references]).score
+    return metrics.bleu.summarise(count_ngrams(read_lines(eole.folder / "output"), [references]))
 
 
 def compare(work: Workload, python: Path) -> dict:

@@ -10,11 +10,13 @@ import sys
 from pathlib import Path
 
 import torch
-from dualsl.tasks.translation.evaluate import evaluate
 
 from dualsl.data.dataset import Dataset
 from dualsl.files import read_json
+from dualsl.metrics import built_in as metrics
+from dualsl.models.architecture import from_settings
 from dualsl.models.building import build_model
+from dualsl.training.learner import validate
 
 WORK = Path("results/small/work/en-de-transformer")
 TRAINED = WORK / "baseline/primal-seed1"
@@ -25,10 +27,10 @@ def score() -> float:
     record = read_json(TRAINED / "provenance.json")
     data = Dataset(WORK / "prepare/data", torch.device("cpu"))
     settings = record["settings"]["learners"]["primal"]["model"]
-    model = build_model("translation", "primal", settings, data, TRAINED)
+    model = build_model(from_settings(settings), "primal", data, TRAINED)
+    model.valid_beam = BEAM
     bleu = {
-        split.name: evaluate(model, split, data, {"beam": BEAM}).metrics["bleu"]
-        for split in data.held_out
+        split.name: validate(model, split, metrics.bleu, data.sides["y"]) for split in data.held_out
     }
     print(f"{sum(each.numel() for each in model.parameters()):,} parameters")
     print(f"trained in {record['seconds'] / 60:.0f} min on {record['threads']} thread(s)")

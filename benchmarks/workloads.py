@@ -62,8 +62,7 @@ class Workload:
         return getattr(self.experiment, role.partition("_")[0])
 
     def model(self, role: str, trained: Path | None = None) -> Model:
-        settings = self.stage(role).model.model_dump()
-        model = build_model(self.experiment.task, role, settings, self.data, trained)
+        model = build_model(self.stage(role).model, role, self.data, trained)
         if not trained:
             model.initialise(self.data.splits["train"].take(np.arange(8)))
         return model
