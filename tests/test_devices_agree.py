@@ -11,8 +11,7 @@ from safetensors.torch import load_file
 from dualsl.data.dataset import Dataset
 from dualsl.files import read_lines
 from dualsl.training import checkpoints
-from dualsl.training.learner import Learner
-from dualsl.training.loop import Run, train
+from dualsl.training.loop import LoopOptions, train
 from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.plan import make_plan
@@ -24,7 +23,7 @@ from support import (
     read_metrics,
     run_in_process,
     translation_data,
-    translators,
+    translation_learners,
 )
 
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
@@ -80,10 +79,10 @@ def test_a_checkpoint_moves_between_devices(tmp_path, devices):
     def weights_after(steps, device, folder):
         data = Dataset(tmp_path, torch.device(device))
         optimizer = Optimizer(name="sgd", rate=0.01, momentum=0.9, schedule="constant")
-        learner = Learner(translators(data)["primal"], optimizer)
+        learner = translation_learners(data, optimizer)["primal"]
         training = Training(epochs=1, max_steps=steps, batch_size=5)
         (tmp_path / folder).mkdir(exist_ok=True)
-        train({"primal": learner}, likelihood, data, training, Run(1, tmp_path / folder, 0))
+        train({"primal": learner}, likelihood, data, training, LoopOptions(1, tmp_path / folder, 0))
         return learner.model.to(CPU).state_dict()
 
     weights_after(3, devices[0], "moved")

@@ -8,11 +8,9 @@ from dualsl.data import prepared
 from dualsl.data.dataset import Dataset
 from dualsl.data.images import generated
 from dualsl.data.text.vocabulary import Vocabulary
-from dualsl.models.building import build_model
-from dualsl.tasks.images import models as image_models
-from dualsl.tasks.sentiment import models as review_models
+from dualsl.models.building import build_model, target_of
 from dualsl.training.learner import Learner
-from dualsl.training.loop import Run, train
+from dualsl.training.loop import LoopOptions, train
 from dualsl.training.objectives.dual_supervised import DualSupervised
 from dualsl.training.objectives.likelihood import likelihood
 from support import CPU, Project, configured, prepared_data
@@ -20,10 +18,13 @@ from support import CPU, Project, configured, prepared_data
 COUNTS = {"train": 2, "valid": 1, "test": 1}
 
 
+def learner_of(experiment, role, model, optimizer, data):
+    return Learner(model, optimizer, experiment.metrics_of(role)[0].load(), target_of(role, data))
+
+
 def reviews(folder, experiment):
     prepared_data(folder, "sentiment", generated=COUNTS)
     Vocabulary([str(n) for n in range(experiment.data.vocabulary - 3)]).save(folder, "x")
-    return review_models.build
 
 
 def images(folder, experiment):
@@ -32,7 +33,6 @@ def images(folder, experiment):
             prepared.write_array(folder, split, side, values)
     facts = prepared.uniform_classes(generated.CLASSES)
     prepared.write_description(folder, "generated data", COUNTS, shape=[3, 16, 16], **facts)
-    return image_models.build
 
 
 @pytest.mark.parametrize(
@@ -41,12 +41,13 @@ def images(folder, experiment):
 )
 def test_baselines_and_dsl_take_real_steps(tmp_path, name, write_data, sizes):
     experiment = configured(preset="paper").experiments[name]
-    build, data = write_data(tmp_path, experiment), Dataset(tmp_path, CPU)
+    write_data(tmp_path, experiment)
+    data = Dataset(tmp_path, CPU)
     stages = {
         "primal": experiment.variants.get("resnet110", experiment.primal),
         "dual": experiment.dual,
     }
-    models = {role: build(role, stage.model.model_dump(), data) for role, stage in stages.items()}
+    models = {role: build_model(stage.model, role, data, None) for role, stage in stages.items()}
     if sizes:
         assert [sum(p.numel() for p in model.parameters()) for model in models.values()] == sizes
     models["dual"].initialise(next(data.splits["train"].batches()))
@@ -56,15 +57,18 @@ def test_baselines_and_dsl_take_real_steps(tmp_path, name, write_data, sizes):
     phases = [
         (likelihood, [stage.optimizer for stage in stages.values()]),
         (
-            DualSupervised(*marginals, dsl.lambda_xy, dsl.lambda_yx),
+            DualSupervised(*marginals, experiment.lambdas),
             [dsl.primal_optimizer, dsl.dual_optimizer],
         ),
     ]
     training = dsl.training.model_copy(update={"max_steps": 2, "validations": 1})
     for objective, optimizers in phases:
-        learners = dict(zip(models, map(Learner, models.values(), optimizers), strict=True))
+        learners = {
+            role: learner_of(experiment, role, models[role], optimizer, data)
+            for role, optimizer in zip(models, optimizers, strict=True)
+        }
         before = {role: learner.parameters[-1].clone() for role, learner in learners.items()}
-        history = train(learners, objective, data, training, Run(1, tmp_path))
+        history = train(learners, objective, data, training, LoopOptions(1, tmp_path))
         assert [(record["step"], record["model"]) for record in history] == [
             (2, "primal"),
             (2, "dual"),
@@ -83,7 +87,10 @@ def test_the_translators_take_real_steps_on_wmt_text(tmp_path, shared_data):
 
     def steps(objective, models, optimizer):
         """The loss on one batch before each of two steps on it."""
-        learners = [Learner(model.eval(), optimizer) for model in models.values()]
+        learners = [
+            learner_of(experiment, role, model.eval(), optimizer, data)
+            for role, model in models.items()
+        ]
         for step in range(2):
             loss = sum(each.mean() for each in objective(models, batch).values())
             yield loss.item()
@@ -92,7 +99,7 @@ def test_the_translators_take_real_steps_on_wmt_text(tmp_path, shared_data):
                 learner.step(step, 2)
 
     def build(role, stage):
-        return build_model("translation", role, stage.model.model_dump(), data, None)
+        return build_model(stage.model, role, data, None)
 
     marginals = []
     for role in ("marginal_x", "marginal_y"):
@@ -101,7 +108,7 @@ def test_the_translators_take_real_steps_on_wmt_text(tmp_path, shared_data):
         assert after < before
         marginals.append(model.log_prob(batch).detach())
     models = {role: build(role, getattr(experiment, role)) for role in ("primal", "dual")}
-    dsl = DualSupervised(*marginals, experiment.dsl.lambda_xy, experiment.dsl.lambda_yx)
+    dsl = DualSupervised(*marginals, experiment.lambdas)
     for objective, optimizer in (
         (likelihood, experiment.primal.optimizer),
         (dsl, experiment.dsl.primal_optimizer),

@@ -155,7 +155,7 @@ def test_every_output_says_that_its_data_is_generated(results):
 def test_marginal_scores_of_other_data_are_refused(in_tmp_path):
     plan = run_in_process(until="en-de/score/marginals", **TINY)
     spec = plan.specs["en-de/dual/dsl-x1-seed1"]
-    assert [len(side) for side in load_scores(spec, "train")] == [200, 200]
+    assert [len(load_scores(spec, "train")[side]) for side in "xy"] == [200, 200]
     smaller = merge(TINY, {"en-de": {"data": {"vocabulary": 10}}})
     run_in_process(until="en-de/prepare/data", **smaller)
     with pytest.raises(UserError, match="scored on other data"):
@@ -182,7 +182,7 @@ def test_a_lambda_that_diverges_is_shown_and_the_report_finishes(in_tmp_path, sw
 
 def test_an_arm_is_added_in_one_file_and_reaches_the_tables(tmp_path):
     project = Project(tmp_path, TINY | {"extras": ["after_mrt"]})
-    arms = """Arm("mrt_again", "baseline", "after_mrt", section="mrt", objective="mrt"),
+    arms = """Arm("mrt_again", "baseline", "after_mrt", section="mrt", objective="minimum_risk"),
         *dsl_from("after_mrt", "after_mrt", start="mrt_again"),
         *dsl_from("unpaired","""
     project.edit("arms.py", '*dsl_from("unpaired",', arms)

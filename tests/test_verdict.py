@@ -71,7 +71,7 @@ def test_a_gain_and_its_error_follow_from_the_predictions(results, metrics, name
 
 
 def test_the_automatic_sweep_runs_from_a_small_shift_to_a_large_one(results, metrics):
-    scales = read_json(results / "work/sentiment/score/sweep/sweep.json")["scales"]
+    scales = read_json(results / "work/sentiment/sweep/auto/sweep.json")["scales"]
     assert sorted(set(metrics.query("arm == 'dsl'")["lambda_scale"])) == scales and 1 in scales
     shifts = metrics.query("arm == 'baseline' and seed == 1 and metric == 'weight_shift'")["value"]
     assert scales[0] * shifts.max() < 6 and scales[-1] * shifts.min() > 250

@@ -19,10 +19,9 @@ from safetensors.numpy import load_file
 
 import dualsl
 from dualsl.cli import sizing
-from dualsl.data.parallel.pairs import generate
 from dualsl.files import read_json, read_lines, write_json
 from dualsl.tasks.stages import merge
-from support import command, init_and_run, read_metrics, run_in_process, spoil
+from support import command, generated_pairs, init_and_run, read_metrics, run_in_process, spoil
 
 pytestmark = pytest.mark.xdist_group("commands")
 
@@ -33,7 +32,7 @@ MODELS = Path("results/small/models/mine")
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):
     folders = {task: tmp_path_factory.mktemp(task) for task in ("translation", "text", "images")}
-    pairs = generate({"languages": ["a", "b"], "generated": {"train": 200, "valid": 1, "test": 1}})
+    pairs = generated_pairs(200)
     files = [folders["translation"] / name for name in ("train.EN", "train.nl")]
     for path, lines in zip(files, zip(*pairs["train"], ("", "alone"), strict=True), strict=True):
         path.write_text("\n".join(lines) + "\n")

@@ -53,7 +53,8 @@ def test_two_processes_stopped_and_resumed_give_the_single_process_weights(in_tm
     while first.poll() is None and not any(store.glob("step-*.pt")):
         time.sleep(0.01)
     first.send_signal(signal.SIGTERM)
-    assert "stopped at step" in first.communicate(timeout=120)[1]
+    output = first.communicate(timeout=120)[1]
+    assert "stopped at step" in output, output
     assert not spec.output.exists()
 
     second = torchrun(plan.spec_path(JOB))

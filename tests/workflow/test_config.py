@@ -76,11 +76,14 @@ def test_the_control_differs_from_dsl_in_lambda_alone():
         ("sentiment/dual/cold_dual_control-seed1", "sentiment/dual/cold_dual_dsl-x1-seed1"),
     ]:
         control, dsl = specs[control], specs[dsl]
-        strengths = {name: dsl.settings[name] for name in ("lambdas", "lambda_scale")}
-        assert dsl.settings == control.settings | strengths
+        penalty = {name: dsl.settings[name] for name in ("lambdas", "lambda_scale")}
+        penalty["objective"] = "dualsl.training.objectives.dual_supervised:build"
+        assert control.settings["objective"] == "dualsl.training.objectives.likelihood:build"
+        assert dsl.settings == control.settings | penalty
         assert dsl.needs == control.needs | {"scores": dsl.needs["scores"]}
     settings = specs["en-de/dual/dsl-x10-seed1"].settings
-    assert (settings["lambdas"], settings["lambda_scale"]) == ([0.01, 0.01], 10)
+    assert settings["lambdas"] == {"xy": 0.01, "yx": 0.01, "over_squared_length": False}
+    assert settings["lambda_scale"] == 10
 
 
 def test_any_experiment_can_start_cold():

@@ -146,7 +146,8 @@ def test_ctrl_c_saves_a_checkpoint_that_the_next_run_resumes(tmp_path):
     project = Project(tmp_path, merge(TINY, endless) | {"checkpoint_seconds": 1})
     for sign in ("stopped at step", "resuming at step"):
         before = set(tmp_path.glob("results/quick/checkpoints/*/step-*.pt"))
-        process = project.start(start_new_session=True)
+        # Named, since Snakemake starts the two marginals in no fixed order.
+        process = project.start("results/quick/work/en-de/marginal/x", start_new_session=True)
         while set(tmp_path.glob("results/quick/checkpoints/*/step-*.pt")) <= before:
             assert process.poll() is None, process.communicate()[0]
             time.sleep(0.1)

@@ -48,7 +48,7 @@ def test_until_needs_no_spec_and_leaves_the_next_jobs_specs(project, rules):
     assert len(trained(output)) == 2 and "2 jobs, because data.held_out changed" in output
     assert "Report:" not in output
     (spec,) = project.results.glob(f"specs/{DSL}/*.json")
-    assert read_json(spec)["settings"]["lambdas"][0] == 0.5
+    assert read_json(spec)["settings"]["lambdas"]["xy"] == 0.5
 
 
 def test_damaged_weights_are_never_trained_on(project):
