@@ -26,10 +26,10 @@ class Arm:
     penalty: Literal["base λ", "each λ"] | None = None  # the λ at which it is run, if any
     lambda_of: str | None = None  # it is reported at the λ that this other arm selects
     decoder: Decoder = "plain"
+    test_curve: bool = False  # it follows `dsl.test_curve`, as the two arms of Figure 1b do
 
     # Reports.
-    in_figures: bool = False  # Figure 1b draws its course
-    in_evidence: bool = False
+    in_evidence: bool = False  # it has a column in the table of evidence
     subject: str | None = None  # what the verdict calls it, if it gets a sentence
     note: str | None = None  # under the table of evidence
     predicts: bool = True  # `dualsl predict` may choose it
@@ -50,13 +50,13 @@ ARMS = {
     arm.name: arm
     for arm in [
         Arm("baseline", None, section=None, in_evidence=True),
-        Arm("control", "baseline", in_figures=True, in_evidence=True),
+        Arm("control", "baseline", test_curve=True, in_evidence=True),
         Arm(
             "dsl",
             "control",
             objective=DSL,
             penalty="each λ",
-            in_figures=True,
+            test_curve=True,
             in_evidence=True,
             subject="DSL",
         ),

@@ -47,7 +47,8 @@ class Metric:
     # [examples, numbers], or one number for each example, whose mean is then the metric.
     statistics: Callable[["Outputs", References], np.ndarray | Sequence[float]]
     higher_is_better: bool | None  # None: it only describes, and cannot choose anything
-    value: Callable[[np.ndarray], np.ndarray] = ratio  # of the sums: [..., numbers] → [...]
+    # From their sums, on the last axis. Any earlier axes hold resamples, and must be kept.
+    value: Callable[[np.ndarray], np.ndarray] = ratio
     title: str = ""  # in tables, if not its name
     fits: Sequence[Direction] = ()
     by_class: bool = False  # it is also given for each label

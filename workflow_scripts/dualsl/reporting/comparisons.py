@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from dualsl.arms import COLD_STARTS, ROLES
+from dualsl.arms import ARMS, COLD_STARTS, ROLES
 from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -140,7 +140,10 @@ def sweep(results: Results) -> Table:
     measures = [*((role, results.headline(role).name) for role in ROLES), ("pair", "duality")]
     valid = results.where(split="valid")
     rows = []
-    for (arm, scale), run in valid[valid["arm"].isin(MAIN_ARMS)].groupby(["arm", "lambda_scale"]):
+    swept = [name for name, arm in ARMS.items() if arm.penalty == "each λ" and not arm.lambda_of]
+    shown = valid[valid["arm"].isin([*MAIN_ARMS, *swept])]
+    for (arm, scale), run in shown.groupby(["arm", "lambda_scale"]):
+        chosen = " (selected)" if scale and run["selected"].all() else ""
         if DIVERGED in set(run["metric"]):
             run = run.iloc[:0]
         values = [
@@ -149,8 +152,7 @@ def sweep(results: Results) -> Table:
             )
             for model, metric in measures
         ]
-        chosen = " (selected)" if scale == results.selected_scale() else ""
-        rows.append([MAIN_ARMS[arm] + chosen, Number(scale, style="g"), *values])
+        rows.append([MAIN_ARMS.get(arm, arm) + chosen, Number(scale, style="g"), *values])
     header = ["Arm", SCALE, *(model_label(results, role) for role in ROLES), "Duality loss"]
     title = f"The λ sweep of {results.name}, on validation data"
     return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))

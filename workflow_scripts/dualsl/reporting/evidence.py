@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from dualsl.arms import ARMS, ROLES
+from dualsl.arms import ARMS, DSL, ROLES
 from dualsl.reporting.comparisons import summary
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Table
@@ -22,7 +22,8 @@ def measures(results: Results, arm: str) -> Iterator[tuple[str, pd.Series, str]]
     for label, metric in (("Gap, mean", "gap_mean"), ("Gap, standard deviation", "gap_sd")):
         yield label, results.values(arm, "pair", metric), "z.2f"
     scale = next(iter(results.where(arm=arm, selected=True)["lambda_scale"]), 0)
-    if ARMS[arm].options.get("true_marginals"):  # the shift is measured with the learned marginals
+    if ARMS[arm].objective != DSL or ARMS[arm].options.get("true_marginals"):
+        # The shift is measured for the squared gap, with the learned marginals.
         scale = 0
     for role in ROLES:
         name = results.model_name(role)

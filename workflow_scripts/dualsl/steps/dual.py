@@ -11,7 +11,7 @@ from dualsl.steps.fitting import fit, fit_or_explain
 from dualsl.steps.job import Job
 from dualsl.steps.loading import load_models, open_data
 from dualsl.steps.marginal_scores import load_scores
-from dualsl.training.objectives.likelihood import Context
+from dualsl.training.objectives.objective import Context
 from dualsl.training.settings import Lambdas
 from dualsl.workflow.step_settings import Dual
 from dualsl.workflow.sweep import scale_of

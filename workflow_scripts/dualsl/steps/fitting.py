@@ -16,7 +16,8 @@ from dualsl.steps.job import Job
 from dualsl.training.devices import uses_bf16
 from dualsl.training.learner import Learner, copy_weights, validate
 from dualsl.training.loop import History, LoopOptions, train
-from dualsl.training.objectives.likelihood import Objective, likelihood
+from dualsl.training.objectives.likelihood import likelihood
+from dualsl.training.objectives.objective import Objective
 from dualsl.workflow.step_settings import Train
 
 log = logging.getLogger(__name__)

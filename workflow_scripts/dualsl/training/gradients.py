@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from dualsl.data.dataset import Batch, Split
 from dualsl.models.model import Model
 from dualsl.training import processes
-from dualsl.training.objectives.likelihood import Objective
+from dualsl.training.objectives.objective import Objective
 
 
 class Losses(nn.Module):

@@ -19,7 +19,7 @@ from dualsl.training import checkpoints, processes
 from dualsl.training.batching import BatchOrder
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner, validate
-from dualsl.training.objectives.likelihood import Objective
+from dualsl.training.objectives.objective import Objective
 from dualsl.training.progress import Progress
 from dualsl.training.settings import Training
 

@@ -215,7 +215,7 @@ class ExperimentJobs:
         self.check_models(arm, self.models([*ROLES, *marginals], run.variant))
 
         objective, options = section.objective_for(arm)
-        curve = arm.in_figures and experiment.dsl.test_curve
+        curve = arm.test_curve and experiment.dsl.test_curve
         settings = steps.Dual(
             learners=learners,
             training=training,

@@ -44,9 +44,10 @@ class Code:
     def _digests(self, modules: tuple[str, ...]) -> dict[Path, list[str]]:
         roots: list[Place] = []
         for module, _, name in (entry.partition(":") for entry in modules):
-            if path := self.find(module):
-                alone = name and name in self.module(path).definitions and not is_users(path)
-                roots += [(path, name)] if alone else self.whole(path)
+            if not (path := self.find(module)):
+                raise UserError(f"there is no module {module}, which an arm or a setting names.")
+            alone = name and name in self.module(path).definitions and not is_users(path)
+            roots += [(path, name)] if alone else self.whole(path)
         return self.digests_from(roots)
 
     def digests_from(self, roots: Iterable[Place]) -> dict[Path, list[str]]:

@@ -10,7 +10,7 @@ from torch.nn.functional import logsigmoid
 
 from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import PAD
-from dualsl.training.objectives.likelihood import Context, Objective
+from dualsl.training.objectives.objective import Context, Objective
 
 
 def build(context: Context, contrast: float, sharpness: float) -> Objective:

@@ -10,7 +10,7 @@ from dualsl.data.text.vocabulary import PAD
 from dualsl.duality import gap, penalties
 from dualsl.errors import UserError
 from dualsl.models.model import Model
-from dualsl.training.objectives.likelihood import Context, Objective
+from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.settings import Lambdas
 
 

@@ -12,7 +12,7 @@ from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import UNK
 from dualsl.models.text.sampling import sample
 from dualsl.models.text.translator import Translator
-from dualsl.training.objectives.likelihood import Context, Objective
+from dualsl.training.objectives.objective import Context, Objective
 
 ORDERS = range(1, 5)
 

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import END, UNK
-from dualsl.training.objectives.likelihood import Context, Objective
+from dualsl.training.objectives.objective import Context, Objective
 
 
 def build(context: Context, noise: float) -> Objective:

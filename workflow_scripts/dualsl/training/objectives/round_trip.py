@@ -10,7 +10,8 @@ from dualsl.data.dataset import Batch, Dataset
 from dualsl.models.model import Model
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.translator import Translator
-from dualsl.training.objectives.likelihood import Context, Objective, likelihood
+from dualsl.training.objectives.likelihood import likelihood
+from dualsl.training.objectives.objective import Context, Objective
 
 
 class Pool:
