@@ -16,7 +16,7 @@ from dualsl.models.text.generator import write_texts
 from dualsl.training.learner import validate
 from dualsl.training.objectives import contrast
 from dualsl.training.objectives.dual_supervised import weights_of
-from dualsl.training.objectives.likelihood import Context
+from dualsl.training.objectives.objective import Context
 from support import CPU, build, configured, prepared_data
 
 SIZES = {"embedding": 6, "hidden": 5}

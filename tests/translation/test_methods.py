@@ -15,7 +15,8 @@ from dualsl.data.text.vocabulary import END, PAD, UNK
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.training.objectives import minimum_risk as mrt
 from dualsl.training.objectives import round_trip as unpaired
-from dualsl.training.objectives.likelihood import Context, likelihood
+from dualsl.training.objectives.likelihood import likelihood
+from dualsl.training.objectives.objective import Context
 from support import TRANSFORMER, build, translation_data, translators
 
 SENTENCES = st.lists(st.integers(3, 6), min_size=4, max_size=9)
