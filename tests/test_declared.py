@@ -149,15 +149,16 @@ def test_a_built_in_metric_and_architecture_are_each_added_in_one_file(tmp_path)
     )
     project.edit(
         "models/built_in.py",
-        "class LSTMClassifier(",
-        """class Square(RNNSearch):
+        "class LSTMClassifierArchitecture(",
+        """class Square(RNNSearchArchitecture):
     name = "square"
 
     def build(self, given, target):
-        return RNNSearch(embedding=self.hidden, hidden=self.hidden).build(given, target)
+        sizes = {"embedding": self.hidden, "hidden": self.hidden}
+        return RNNSearchArchitecture(**sizes).build(given, target)
 
 
-class LSTMClassifier(""",
+class LSTMClassifierArchitecture(""",
     )
     assert project.stale() == {}
     changes = {

@@ -40,7 +40,7 @@ class TextDecoder(Architecture):
     cutoffs: Cutoffs = ()
 
 
-class LSTM(TextDecoder):
+class LSTMArchitecture(TextDecoder):
     name = "lstm"
     fits = [(None, "text"), ("labels", "text")]
 
@@ -69,7 +69,7 @@ class Translating(TextDecoder):
         return Translator(built, given, target, self.valid_beam, self.label_smoothing)
 
 
-class RNNSearch(Translating):
+class RNNSearchArchitecture(Translating):
     name = "rnnsearch"
 
     attention: PositiveInt | None = None  # twice `hidden` unless set
@@ -80,7 +80,7 @@ class RNNSearch(Translating):
         return self.translator(rnnsearch.RNNSearch, given, target)
 
 
-class Transformer(Translating):
+class TransformerArchitecture(Translating):
     name = "transformer"
 
     layers: PositiveInt  # of the encoder, and of the decoder
@@ -98,7 +98,7 @@ class Transformer(Translating):
         return self.translator(transformer.Transformer, given, target)
 
 
-class LSTMClassifier(Architecture):
+class LSTMClassifierArchitecture(Architecture):
     name = "lstm_classifier"
     fits = [("text", "labels")]
 
@@ -115,7 +115,7 @@ class LSTMClassifier(Architecture):
         return TextClassifier(len(given.vocabulary), len(target.classes), **dict(self))
 
 
-class ResNet(Architecture):
+class ResNetArchitecture(Architecture):
     name = "resnet"
     fits = [("images", "labels")]
 
@@ -138,7 +138,7 @@ class ResNet(Architecture):
         return ImageClassifier(len(target.classes), given.shape[0], **dict(self))
 
 
-class PixelCNN(Architecture):
+class PixelCNNArchitecture(Architecture):
     name = "pixelcnn"
     fits = [(None, "images"), ("labels", "images")]
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from dualsl.data.images.corpus import LabelledImages
-from dualsl.models.built_in import PixelCNN, ResNet
+from dualsl.models.built_in import PixelCNNArchitecture, ResNetArchitecture
 from dualsl.strict import Strict
 from dualsl.tasks.experiment import Experiment
 
@@ -16,7 +16,12 @@ class Evaluation(Strict):
 
 class Settings(Experiment):
     sides = {"x": "images", "y": "labels"}
-    architectures = {"marginal": PixelCNN, "primal": ResNet, "dual": PixelCNN, "judge": ResNet}
+    architectures = {
+        "marginal": PixelCNNArchitecture,
+        "primal": ResNetArchitecture,
+        "dual": PixelCNNArchitecture,
+        "judge": ResNetArchitecture,
+    }
     paper_section = "images"
 
     data: LabelledImages

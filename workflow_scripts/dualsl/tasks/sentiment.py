@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 
 from dualsl.arms import Arm
 from dualsl.data.documents.corpus import LabelledText
-from dualsl.models.built_in import LSTM, LSTMClassifier
+from dualsl.models.built_in import LSTMArchitecture, LSTMClassifierArchitecture
 from dualsl.strict import Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import TwoOptimizers
@@ -42,10 +42,10 @@ class Evaluation(Strict):
 class Settings(Experiment):
     sides = {"x": "text", "y": "labels"}
     architectures = {
-        "marginal": LSTM,
-        "primal": LSTMClassifier,
-        "dual": LSTM,
-        "judge": LSTMClassifier,
+        "marginal": LSTMArchitecture,
+        "primal": LSTMClassifierArchitecture,
+        "dual": LSTMArchitecture,
+        "judge": LSTMClassifierArchitecture,
     }
     lambda_over_squared_length = True
     paper_section = "sentiment"

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat
 from dualsl.arms import ROLES, Arm
 from dualsl.data.parallel.corpus import ParallelText
 from dualsl.import_paths import ImportPath
-from dualsl.models.built_in import LSTM, Beam, RNNSearch, Translating
+from dualsl.models.built_in import Beam, LSTMArchitecture, RNNSearchArchitecture, Translating
 from dualsl.strict import Fraction, Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import OneOptimizer, TwoOptimizers
@@ -49,7 +49,11 @@ class Evaluation(Strict):
 
 class Settings(Experiment):
     sides = {"x": "text", "y": "text"}
-    architectures = {"marginal": LSTM, "primal": RNNSearch, "dual": RNNSearch}
+    architectures = {
+        "marginal": LSTMArchitecture,
+        "primal": RNNSearchArchitecture,
+        "dual": RNNSearchArchitecture,
+    }
     task_metrics = {
         role: ["bleu", "bleu_unk_replaced", "sacrebleu", "length_ratio", "perplexity"]
         for role in ROLES
