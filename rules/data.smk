@@ -25,7 +25,7 @@ rule download:
     message:
         "download {wildcards.path}"
     shell:
-        'exec "$PYTHON" -m dualsl.workflow.download {params.source:q} downloads {wildcards.path:q} {log:q}'
+        'exec "$PYTHON" -m dualsl.workflow.download {output:q} {log:q} {params.source:q}'
 
 
 rule prepare:

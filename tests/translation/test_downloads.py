@@ -90,12 +90,14 @@ def served(in_tmp_path, monkeypatch):
         plan = make_plan(configured(**settings))
         job = f"{name}/prepare/data"
         assert not plan.specs[job].needs and set(plan.downloads_of(job)) == set(plan.downloads)
-        for path, (url, sha256, need) in plan.downloads.items():
-            file = url.rpartition("/")[2]
-            sha256 = sha256 if sha256 == "-" else digest_file(folder / file)
+        for path, (need, *copies) in plan.downloads.items():
+            words = []
+            for url, sha256 in zip(copies[::2], copies[1::2], strict=True):
+                file = folder / url.rpartition("/")[2]
+                words.append(f"http://127.0.0.1:{server.server_port}/{file.name}")
+                words.append(digest_file(file) if sha256 != "-" and file.exists() else sha256)
             Path(path).unlink(missing_ok=True)
-            url = f"http://127.0.0.1:{server.server_port}/{file}"
-            download.main(url, sha256, need, "downloads", path.removeprefix("downloads/"))
+            download.main(path, need, *words)
         output = run_in_process(until=job, **settings).specs[job].output
         return output, read_json(output / "data.json")
 
@@ -113,6 +115,18 @@ def test_english_german(served):
     assert facts["dropped"]["blank"] == 2  # the broken line and the endless one
     assert read_lines(output / "valid.y.txt")[2:4] == ["twelve de 2", "thirteen de 0"]
     assert read_lines(output / "test.x.txt") == ["newstest2014 en & 0", "newstest2014 en & 1"]
+
+
+def test_a_mirrors_zip_stands_for_the_archive_and_quotes_are_made_plain(served):
+    folder, prepare = served
+    name = "training-parallel-europarl-v7"
+    with zipfile.ZipFile(folder / f"{name}.zip", "w") as archive:
+        archive.writestr("training/europarl-v7.de-en.en", "It’s “zipped”\n")
+        archive.writestr("training/europarl-v7.de-en.de", "Es ist „gepackt“\n")
+    output, facts = prepare("en-de")
+    assert zipfile.is_zipfile(f"downloads/wmt/{name}.tgz") and facts["counts"]["train"] == 5
+    assert 'It\'s "zipped"' in read_lines(output / "train.x.txt")
+    assert 'Es ist "gepackt"' in read_lines(output / "train.y.txt")
 
 
 def test_english_french_takes_the_selection_or_else_filters_the_full_corpora(served):

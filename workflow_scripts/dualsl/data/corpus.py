@@ -32,9 +32,14 @@ class Source:
     path: Path
     url: str | None = None
     sha256: str | None = None
+    mirror: tuple[str, str] | None = None  # the URL and SHA-256 of a faster copy, in any archive
     repackaged: bool = False  # a local copy may differ in its bytes, since its reader checks it
     member: str = ""  # the file inside the archive
     optional: bool = False  # if it cannot be downloaded, an empty file stands for it
+
+    def copies(self) -> list[tuple[str | None, str | None]]:
+        """Each URL with its checksum, in the order in which they are tried."""
+        return [*filter(None, [self.mirror]), (self.url, self.sha256)]
 
 
 @dataclass

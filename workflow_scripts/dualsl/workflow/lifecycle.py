@@ -63,7 +63,8 @@ def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dr
         path for name in plan.stale for path in plan.downloads_of(name) if not jobs[name].record
     }
     for path in wanted:
-        if (sha256 := plan.downloads[path][1]) != "-" and not has_digest(Path(path), sha256):
+        digests = plan.downloads[path][2::2]  # of its copies
+        if "-" not in digests and not any(has_digest(Path(path), sha256) for sha256 in digests):
             plan.stale[path] = []
     plan.lacks_specs = not all(Path(plan.spec_path(name)).exists() for name in plan.specs)
     if dry:

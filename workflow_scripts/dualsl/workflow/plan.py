@@ -72,11 +72,8 @@ def make_plan(config: Config) -> Plan:
         summaries.append(jobs.summary())
         plan.specs |= jobs.specs
         for path, source in raw.downloads.items():
-            plan.downloads[path] = [
-                source.url,
-                source.sha256 or "-",
-                "optional" if source.optional else "required",
-            ]
+            copies = [word or "-" for copy in source.copies() for word in copy]
+            plan.downloads[path] = ["optional" if source.optional else "required", *copies]
 
     collect = Collect(preset=options.preset, experiments=summaries)
     earlier = {

@@ -43,7 +43,7 @@ def locate(name: str, corpus: Corpus, local: Path | None) -> RawData:
                     f"{name}: {path.absolute()} cannot be read: {error.strerror}. Correct its path."
                 ) from None
             if source.sha256 and not source.repackaged:
-                altered |= source.sha256 != raw.digests[key]
+                altered |= raw.digests[key] not in [sha256 for _, sha256 in source.copies()]
         raw.paths[key] = str(path / source.member)
         member = (path / source.member).parts[len(container(path).parts) :]
         raw.formats[key] = "/".join(["" if path.is_dir() else ending(container(path)), *member])

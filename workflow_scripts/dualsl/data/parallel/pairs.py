@@ -3,8 +3,9 @@
 import heapq
 import html
 import random
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -24,10 +25,16 @@ from dualsl.errors import UserError
 MAX_HELD_OUT_PAIRS = 100_000
 MAX_REFERENCES = 9
 OPTIONAL = ("selection", "unpaired")  # of WMT's downloads
+QUOTES = dict.fromkeys("’‘", "'") | dict.fromkeys("“”„«»", '"')
+TYPOGRAPHIC_QUOTE = re.compile(f"[{''.join(QUOTES)}]")
 
 Pair = tuple[str, str]
 NamedLines = tuple[Path, Iterable[str]]
 Row = tuple[list[str], list[str]]  # each side's references; the first two are the pair
+
+
+def plain_quotes(line: str) -> str:
+    return TYPOGRAPHIC_QUOTE.sub(lambda quote: QUOTES[quote[0]], line)
 
 
 def sample_pairs(pairs: Iterable[Pair], count: int) -> list[Pair]:
@@ -41,7 +48,7 @@ class PairReader:
     """`files` is keyed `SPLIT.PART.SIDE.REFERENCE`. Parts are joined; side `xy` is a table."""
 
     def __init__(self, corpus: ParallelText, files: dict[str, Path]) -> None:
-        self.corpus = corpus
+        self.corpus, self.is_wmt = corpus, corpus.corpus in ("wmt", "wmt_sample")
         self.parts: dict[str, dict[str, dict[str, list[Path]]]] = defaultdict(dict)
         for key, path in sorted(files.items()):
             split, part, side, _ = key.split(".")
@@ -66,12 +73,20 @@ class PairReader:
         return " + ".join(str((part.get(side) or part["xy"])[0]) for part in parts.values())
 
     def training(self) -> Iterator[Pair]:
-        return (pair for row, pair in enumerate(self.pairs("train")) if row not in self.drawn)
+        pairs = (pair for row, pair in enumerate(self.pairs("train")) if row not in self.drawn)
+        x_spelling, y_spelling = map(self.respelling, "xy")
+        return ((x_spelling(x), y_spelling(y)) for x, y in pairs) if self.is_wmt else pairs
+
+    def respelling(self, side: str) -> Callable[[str], str]:
+        """WMT's training text mixes kinds of quotes; its validation sets have only plain ones."""
+        chinese = self.corpus.languages["xy".index(side)] == "zh"
+        return plain_quotes if self.is_wmt and not chinese else str
 
     def unpaired(self, side: str) -> Iterator[str]:
         for part in self.parts.get("unpaired", {}).values():
             for path in part.get(side, []):
-                yield from stream_lines(path, crawled=self.corpus.corpus == "wmt")
+                lines = stream_lines(path, crawled=self.corpus.corpus == "wmt")
+                yield from map(self.respelling(side), lines)
 
     def pairs(self, split: str) -> Iterator[Pair]:
         yield from self.made.get(split, [])

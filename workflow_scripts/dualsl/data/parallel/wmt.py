@@ -2,46 +2,60 @@
 
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from dualsl.data.corpus import Source
 
 Part = dict[str, list[Source]]  # side → its file, or one for each reference
 
 STATMT, DATA = "https://www.statmt.org", "https://data.statmt.org"
+MIRROR = "https://huggingface.co/datasets/wmt"
 LANGUAGES = ("de", "fr", "zh")  # each with English
 
 
-def archive(url: str, sha256: str | None = None) -> Source:
-    return Source(Path("wmt", url.rpartition("/")[2]), url, sha256, optional=sha256 is None)
+def archive(url: str, sha256: str | None = None, zip_sha256: str | None = None) -> Source:
+    """statmt.org can take hours a gigabyte, so Hugging Face's zip of the same files comes first."""
+    mirror = None
+    if zip_sha256:
+        year, _, name = urlsplit(url).path[1:].partition("/")
+        mirror = f"{MIRROR}/{year}/resolve/main-zip/{name.rpartition('.')[0]}.zip", zip_sha256
+    return Source(Path("wmt", url.rpartition("/")[2]), url, sha256, mirror, optional=sha256 is None)
 
 
 EUROPARL = archive(
     f"{STATMT}/wmt13/training-parallel-europarl-v7.tgz",
     "0224c7c710c8a063dfd893b0cc0830202d61f4c75c17eb8e31836103d27d96e7",
+    "5b2d8b32c2396da739b4e731871c597fcc6e75729becd74619d0712eecf7770e",
 )
 COMMON_CRAWL = archive(
     f"{STATMT}/wmt13/training-parallel-commoncrawl.tgz",
     "c7a74e2ea01ac6c920123108627e35278d4ccb5701e15428ffa34de86fa3a9e5",
+    "5ffe980072ea29adfd84568d099bea366d9f72772b988e670794ae851b4e5627",
 )
 NEWS_COMMENTARY_9 = archive(
     f"{STATMT}/wmt14/training-parallel-nc-v9.tgz",
     "cb8953f292298e6877ae433c98912b927cb0766b303f4540512ddd286c748485",
+    "ce199f93ec56ff480137ba29f0819f9a22e70d88be6d7458f112303d67d623d5",
 )
 UNITED_NATIONS = archive(
     f"{STATMT}/wmt13/training-parallel-un.tgz",
     "29141b5c1eba149a94f7a59d3b1a834b2e47fe0f8758d68dcd77a3d3f497ee47",
+    "74f07002e053c81bc7f73b4fdab58e7987e831338748f264cbda82a8b062d2e2",
 )
 GIGA = archive(
     f"{STATMT}/wmt10/training-giga-fren.tar",
     "3ff8319f6919393520559bfbc7ad6a747ec81b3abc7be9993b338d4b017b4d9a",
+    "9439f86523e5dff3f923526dbf6c6929da1786c18dbf64436d2b7564b83aaba3",
 )
 NEWS_COMMENTARY_12 = archive(
     f"{DATA}/wmt17/translation-task/training-parallel-nc-v12.tgz",
     "2b45f30ef1d550d302fd17dd3a5cbe19134ccc4c2cf50c2dae534aee600101a2",
+    "a3e922fd19485a25870e628fdecb81b7d621f545e16df21a38fae15127413122",
 )
 DEV = archive(
     f"{DATA}/wmt19/translation-task/dev.tgz",
     "7a7deccf82ebb05ba508dba5eb21356492224e8f630ec4f992132b029b4b25e7",
+    "d796e363740fdc4261aa6f5a3d2f8223e3adaee7d737b7724863325b8956dfd1",
 )
 SELECTION = archive("http://www-lium.univ-lemans.fr/~schwenk/cslm_joint_paper/data/bitexts.tgz")
 SELECTED = ("ep7_pc45", "nc9", "dev08_11", "crawl", "ccb2_pc30", "un2000_pc34")

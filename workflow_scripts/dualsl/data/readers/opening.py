@@ -46,7 +46,9 @@ def reading(path: Path) -> Iterator[None]:
 
 def archived_files(path: Path) -> Iterator[tuple[PurePosixPath, IO[bytes]]]:
     """Each file of a zip or tar archive, in its order. Read one before asking for the next."""
-    if path.suffix.lower() == ".zip":
+    with path.open("rb") as start:  # a mirror's zip is saved under the name of the original
+        is_zip = start.read(4) == b"PK\x03\x04"
+    if is_zip:
         with zipfile.ZipFile(path) as zipped:
             yield from ((PurePosixPath(name), zipped.open(name)) for name in zipped.namelist())
         return
