@@ -1,6 +1,6 @@
 # The paper's data, models and schedules. docs/paper.md lists what the paper leaves open.
 experiments: [en-fr, en-de, en-zh, sentiment, images]
-seeds: [1]
+seeds: [1, 2, 3]  # the fewest that give a verdict
 threads: 8
 checkpoint_seconds: 600
 memory_mb: 32000

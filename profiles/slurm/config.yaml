@@ -1,7 +1,7 @@
 # snakemake --profile profiles/slurm, after pip install '.[slurm]'. See docs/running.md.
 executor: slurm
 jobs: 50
-retries: 10       # a job that is pre-empted or out of time resumes from its checkpoint
+retries: 10       # a job that fails or is out of time resumes from its checkpoint
 keep-going: true
 latency-wait: 60
 slurm-status-command: squeue  # works without an accounting database

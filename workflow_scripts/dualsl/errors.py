@@ -14,6 +14,10 @@ class DivergedError(UserError):
     """A run's loss or gradient stopped being finite."""
 
 
+class WeightsMismatchError(UserError):
+    """Stored weights do not fit the model that is built for them."""
+
+
 class BadExampleError(UserError):
     """One of several inputs cannot be used."""
 

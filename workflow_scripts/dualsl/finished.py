@@ -15,10 +15,11 @@ from dualsl.data.columns import Column, column_of
 from dualsl.data.dataset import Dataset, Split
 from dualsl.data.readers.lines import one_line
 from dualsl.duality import gap
-from dualsl.errors import BadExampleError, UserError
+from dualsl.errors import BadExampleError, UserError, WeightsMismatchError
 from dualsl.files import read_model_description
 from dualsl.model_files import check_vocabularies, check_weights, damaged
 from dualsl.models.building import build_model, prior_log_probs, target_of
+from dualsl.models.kernels.precision import true_fp32
 from dualsl.models.model import Decoding, Model
 from dualsl.tasks.lookup import BUILT_IN, find_task, stored_architecture, untrusted
 
@@ -55,9 +56,10 @@ class Finished:
         check_weights(folder / f"{role}.safetensors")
         try:
             return build_model(architecture, role, self.data, folder).eval()
-        except (OSError, SafetensorError, RuntimeError) as error:
+        except (OSError, SafetensorError, WeightsMismatchError) as error:
             raise damaged(folder, str(error).partition("\n")[0]) from None
 
+    @true_fp32()
     def predict(
         self,
         inputs: Sequence[Any],
@@ -96,6 +98,7 @@ class Finished:
             wanted = self.arm.decoder != "plain"
         return weights if wanted else None
 
+    @true_fp32()
     def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
         if len(xs) != len(ys):
             raise UserError(f"{len(xs):,} values of x but {len(ys):,} of y.")

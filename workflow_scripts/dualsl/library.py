@@ -14,6 +14,7 @@ from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.duality import check_shapes
 from dualsl.metrics.built_in import loss
+from dualsl.models.kernels.precision import true_fp32
 from dualsl.models.model import Model
 from dualsl.training import loop
 from dualsl.training.learner import Learner
@@ -37,6 +38,7 @@ def label_log_prob(labels: Tensor) -> Tensor:
 
 
 @torch.no_grad()
+@true_fp32()
 def score_marginal(log_prob: Callable[[Inputs], Tensor], batches: Iterable[Inputs]) -> Tensor:
     """A frozen marginal's value for every example, to compute once and index by row.
 
@@ -64,6 +66,7 @@ class InMemory:
     device: torch.device
 
 
+@true_fp32()
 def train(
     primal: nn.Module,
     dual: nn.Module,

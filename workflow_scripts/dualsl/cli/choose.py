@@ -45,9 +45,14 @@ def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "
     import torch
 
     from dualsl.finished import load
+    from dualsl.training.devices import LOCKS, claim_device
 
     torch.set_flush_denormal(True)
-    device = "cuda" if not arguments.cpu and torch.cuda.is_available() else "cpu"
+    device = torch.device("cuda" if not arguments.cpu and torch.cuda.is_available() else "cpu")
+    if device.type == "cuda" and LOCKS.exists():  # a project, whose runs may be using its GPUs
+        device = claim_device(use_gpu=True, wait=False)
+        if device.type == "cpu":
+            print("A run holds every GPU, so this uses the CPU.", file=sys.stderr)
     finished = load(folder, device, modules=list(modules_named_in(config)))
     gc.freeze()
     gc.enable()

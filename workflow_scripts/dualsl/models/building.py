@@ -8,6 +8,7 @@ from torch import Tensor
 
 from dualsl.data.dataset import Dataset, Split
 from dualsl.data.sides import SIDES_OF_ROLE, Side
+from dualsl.errors import WeightsMismatchError
 from dualsl.models.architecture import Architecture
 from dualsl.models.model import Model
 
@@ -21,7 +22,10 @@ def build_model(
     if trained:
         weights = load_file(trained / f"{role}.safetensors")
         ties = {name: weights[first] for name, first in tied(model).items() if first in weights}
-        model.load_state_dict(weights | ties)
+        try:
+            model.load_state_dict(weights | ties)
+        except RuntimeError as error:
+            raise WeightsMismatchError(" ".join(str(error).split()[:40])) from None
     return model.to(data.device)
 
 

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 import torch
 
 from dualsl.data.dataset import Dataset
 from dualsl.models.architecture import Architecture
 from dualsl.models.building import build_model
+from dualsl.models.kernels.precision import true_fp32
 from dualsl.models.model import Model
 from dualsl.steps.job import Job
 from dualsl.training.devices import claim_device, device_name
@@ -18,15 +18,16 @@ from dualsl.workflow import messages
 
 @contextmanager
 def open_data(job: Job) -> Iterator[Dataset]:
-    """Holds a device for as long as the data is in use."""
+    """On the job's device, where all that is not under autocast is then computed in full fp32."""
     torch.set_num_threads(job.threads)
     torch.set_flush_denormal(True)  # vanishing gradients would slow a CPU many times over
     asked = time.monotonic()
-    with claim_device(Path(job.spec.results, "checkpoints"), job.use_gpu) as device:
-        job.started += time.monotonic() - asked
-        if job.use_gpu and device.type == "cpu":
-            messages.say_once("cpu", "No GPU was found, so jobs run on the CPU.")
-        job.circumstances["device"] = device_name(device)
+    device = claim_device(job.use_gpu)
+    job.started += time.monotonic() - asked
+    if job.use_gpu and device.type == "cpu":
+        messages.say_once("cpu", "No GPU was found, so jobs run on the CPU.")
+    job.circumstances["device"] = device_name(device)
+    with true_fp32():
         yield Dataset(job.spec.input("data"), device, job.spec.reads)
 
 

@@ -1,45 +1,90 @@
 """Which device a job runs on, and in which precision."""
 
 import os
+import subprocess
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 
+from dualsl.errors import UserError
 from dualsl.training.settings import Precision
 
+LOCKS = Path(".snakemake/dualsl")
+# What the builds of torch for CUDA 13 need: the driver's version, and a Turing card or later.
+CUDA_13_DRIVER, CUDA_13_CAPABILITY = 580, 7.5
 
-@contextmanager
-def claim_slot(locks: Path, names: Sequence[str]) -> Iterator[int]:
-    """Waits until one of the named devices is free, holds it, and gives its position."""
-    for index, name in cycle(enumerate(names)):
+# Until the process ends, since only then is all of its memory on the device free.
+_held: dict[str, FileLock] = {}
+
+
+def claim_slot(locks: Path, names: Sequence[str], wait: bool = True) -> tuple[int, FileLock] | None:
+    """Locks the first of the named devices that is free, and gives its position."""
+    for index, name in cycle(enumerate(names)) if wait else enumerate(names):
         try:
-            held = FileLock(locks / f"gpu-{name}.lock").acquire(timeout=0)
+            (lock := FileLock(locks / f"gpu-{name}.lock")).acquire(timeout=0)
+            return index, lock
         except Timeout:
             time.sleep(0.05)
-            continue
-        with held:
-            yield index
-        return
+    return None
 
 
-@contextmanager
-def claim_device(locks: Path, use_gpu: bool) -> Iterator[torch.device]:
-    """A GPU that no other job holds, or the CPU. Under `torchrun`, the process's own GPU."""
-    if not (use_gpu and torch.cuda.is_available()):
-        yield torch.device("cpu")
-        return
+def claim_device(use_gpu: bool, wait: bool = True) -> torch.device:
+    """A GPU that no other process of the project holds, or else the CPU.
+
+    Under `torchrun` it is the process's own GPU.
+    """
+    if not use_gpu:
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        refuse_unusable_gpu()
+        return torch.device("cpu")
     local_rank = os.environ.get("LOCAL_RANK")
     indices = [int(local_rank)] if local_rank else list(range(torch.cuda.device_count()))
     # By UUID, since Slurm shows each job its own device as number 0.
     names = [str(torch.cuda.get_device_properties(index).uuid) for index in indices]
-    with claim_slot(locks, names) as position:
-        torch.cuda.set_device(indices[position])
-        yield torch.device("cuda", indices[position])
+    if not _held.keys() & names:
+        if not (claimed := claim_slot(LOCKS, names, wait)):
+            return torch.device("cpu")
+        _held[names[claimed[0]]] = claimed[1]
+    device = torch.device(
+        "cuda", next(i for i, name in zip(indices, names, strict=True) if name in _held)
+    )
+    torch.cuda.set_device(device)
+    try:
+        torch.ones(1, device=device).item()
+    except RuntimeError as error:
+        if "no kernel image" in str(error):  # the card is too old or too new for this build
+            refuse_unusable_gpu()
+        raise
+    return device
+
+
+def refuse_unusable_gpu() -> None:
+    """If the driver lists one. Otherwise weeks of GPU work would start on the CPU."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
+        return
+    query = ["nvidia-smi", "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
+    try:
+        listed = subprocess.run(
+            query, capture_output=True, text=True, check=True, timeout=60
+        ).stdout
+        name, driver, capability = listed.splitlines()[0].rsplit(", ", 2)
+        modern = (
+            int(driver.partition(".")[0]) >= CUDA_13_DRIVER
+            and float(capability) >= CUDA_13_CAPABILITY
+        )
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
+        return
+    build = "for CUDA 13 (cu130)" if modern else "2.14 for CUDA 12.6 (cu126), the last for CUDA 12"
+    raise UserError(
+        f"torch {torch.__version__} cannot use this machine's {name}, with driver {driver}. Install"
+        f" torch {build}, with its torchvision, as pytorch.org/get-started says. To use the CPU,"
+        " add `--resources gpu=0`."
+    )
 
 
 def uses_bf16(device: torch.device, precision: Precision) -> bool:

@@ -72,4 +72,6 @@ def explain(error: Exception) -> str | None:
     signs = ("out of memory", "can't allocate memory")
     if isinstance(error, MemoryError) or any(sign in str(error) for sign in signs):
         return OUT_OF_MEMORY
+    if "CUDA error" in str(error):
+        return f"the GPU failed: {str(error).splitlines()[0]}. Run the same command again."
     return None
