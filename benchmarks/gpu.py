@@ -12,7 +12,7 @@ import argparse
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count, product
 from pathlib import Path
 
@@ -66,10 +66,12 @@ def write_inputs(folder: Path, experiment: Experiment, lengths: np.ndarray, side
     prepared.write_description(folder, "random inputs", counts, **facts)
 
 
-def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Callable[[], int]]:
-    """Ours and the baseline. Each call takes one step, and gives its number of examples."""
+def dsl_steps(
+    experiment: Experiment, data: Dataset, models: dict, precision: str = "auto"
+) -> Iterator[Callable[[], int]]:
+    """Ours, then the baseline. Each call takes one step, and gives its number of examples."""
     split, dsl = data.splits["train"], experiment.dsl
-    bf16 = uses_bf16(data.device, "auto")
+    bf16 = uses_bf16(data.device, precision)
     # A tiny rate, so that random inputs cannot make either side diverge.
     optimizers = [
         each.model_copy(update={"rate": 1e-9})
@@ -91,6 +93,7 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
             learner.step(0, 1)
         return len(rows)
 
+    yield ours
     plain = list(map(plain_model, models.values()))
     plain_learners = list(map(PlainLearner, plain, optimizers))
 
@@ -107,7 +110,7 @@ def dsl_steps(experiment: Experiment, data: Dataset, models: dict) -> list[Calla
         loss.item()
         return len(batch.rows)
 
-    return [ours, baseline]
+    yield baseline
 
 
 def now() -> float:
@@ -173,7 +176,7 @@ def main() -> None:
             models["dual"].initialise(data.splits["train"].take(np.arange(32)))
             compare(
                 f"{title} DSL step",
-                dsl_steps(experiment, data, models),
+                list(dsl_steps(experiment, data, models)),
                 0 if tiny else SECONDS_A_ROUND,
             )
             started = now()

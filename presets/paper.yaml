@@ -90,7 +90,7 @@ images:
   sweep: [1]
   data: {corpus: cifar10, held_out: 5000}
   marginal: &image_model
-    model: {blocks: 5, filters: 160, mixtures: 10, dropout: 0.5}
+    model: {blocks: 5, filters: 160, mixtures: 10, dropout: 0.5, kept_images: 64}
     training: {epochs: 1500, validations: 300, batch_size: 64}
     optimizer: &pixelcnn_adam
       {rate: 0.001, betas: [0.95, 0.9995], schedule: exponential, factor: 0.999995, average: 0.9995}

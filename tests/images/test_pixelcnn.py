@@ -2,7 +2,9 @@ import pytest
 import torch
 import torch.nn.functional as F
 
+from dualsl.data.dataset import Batch
 from dualsl.errors import UserError
+from dualsl.models.images.generator import ImageModel
 from dualsl.models.images.layers import NormalisedLayer, ShiftedConvolution, concat_elu, glu
 from dualsl.models.images.pixelcnn import PixelCNN
 from support import ROOT
@@ -128,3 +130,29 @@ def test_the_benchmarks_plain_network_is_the_same_function(monkeypatch):
     network.initialise(images, labels)
     expected = pixelcnn_parameters(network, images, labels)
     torch.testing.assert_close(network(images, labels), expected, atol=1e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize("dropout", [0, 0.5])
+def test_recomputed_parts_give_the_gradient_of_what_the_forward_pass_computed(dropout):
+    model = ImageModel(
+        (3, 8, 8), 2, kept_images=6, blocks=1, filters=4, mixtures=1, dropout=dropout
+    )
+    batch = Batch(torch.arange(7), torch.randint(256, (7, 3, 8, 8)).byte(), torch.arange(7) % 2)
+    model.initialise(batch)
+
+    def plainly(batch):
+        parts = zip(batch.x.split([1, 3, 3]), batch.y.split([1, 3, 3]), strict=True)
+        return torch.cat([model.network.log_prob(*part) for part in parts])
+
+    found, kept = [], []
+    for log_prob in (model.log_prob, plainly):
+        torch.manual_seed(1)
+        kept.append([])
+        with torch.autograd.graph.saved_tensors_hooks(
+            lambda t: kept[-1].append(t.numel()) or t, lambda t: t
+        ):
+            log_probs = log_prob(batch)
+        gradients = torch.autograd.grad(log_probs @ torch.arange(7.0), list(model.parameters()))
+        found.append([log_probs, *gradients])
+    torch.testing.assert_close(*found)
+    assert sum(kept[0]) < 0.5 * sum(kept[1])

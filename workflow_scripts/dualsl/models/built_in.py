@@ -146,6 +146,7 @@ class PixelCNNArchitecture(Architecture):
     filters: PositiveInt
     mixtures: PositiveInt = 10
     dropout: Fraction = 0.5
+    kept_images: PositiveInt | None = None  # whose activations are kept in bf16; half in fp32
 
     def build(self, given: Side | None, target: Side) -> "Model":
         from dualsl.models.images.generator import ImageModel

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.utils.checkpoint import checkpoint
 
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.readers.pictures import to_picture
@@ -20,12 +21,23 @@ SAMPLES_AT_ONCE = 250
 class ImageModel(Model):
     """Never augments, so that the marginal and the generator see the same pixels."""
 
-    def __init__(self, shape: tuple[int, ...], classes: int, **sizes: Any) -> None:
+    def __init__(
+        self, shape: tuple[int, ...], classes: int, kept_images: int | None, **sizes: Any
+    ) -> None:
         super().__init__()
+        self.kept_images = kept_images
         self.network, self.shape = PixelCNN(**sizes, classes=classes, channels=shape[0]), shape
 
     def log_prob(self, batch: Batch) -> Tensor:
-        return self.network.log_prob(batch.x, batch.y)
+        if not (self.kept_images and torch.is_grad_enabled()):
+            return self.network.log_prob(batch.x, batch.y)
+        # Only the last part's activations are kept. The backward pass computes the others again.
+        in_bf16 = torch.is_autocast_enabled(batch.x.device.type)
+        size = self.kept_images if in_bf16 else math.ceil(self.kept_images / 2)
+        cuts = sorted(range(len(batch.x) - size, 0, -size))
+        *earlier, last = zip(batch.x.tensor_split(cuts), batch.y.tensor_split(cuts), strict=True)
+        parts = [checkpoint(self.network.log_prob, *part, use_reentrant=False) for part in earlier]
+        return torch.cat([*parts, self.network.log_prob(*last)])
 
     def loss_scale(self, batch: Batch) -> float:
         """The loss is in bits per dimension, as in the authors' code."""

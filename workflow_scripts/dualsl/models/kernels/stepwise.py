@@ -1,4 +1,4 @@
-"""Recurrent layers for training on a CPU, with each weight's gradient taken once for all steps.
+"""Recurrent layers for training, with each weight's gradient taken once for all steps.
 
 Autograd would make a small product and a weight-sized sum at every step.
 """
@@ -79,6 +79,9 @@ def gru_steps(
 ) -> Callable[[Tensor, Tensor], Tensor]:
     """(projected input, state) → new state, for a GRU with this hidden-to-hidden weight."""
     recall = repeated(weight.mT, bias, steps, rows)
+    if weight.is_cuda:  # the one kernel that `nn.GRUCell` calls there
+        gates = torch.ops.aten._thnn_fused_gru_cell
+        return lambda projected, state: gates(projected, recall(state), state)[0]
     return lambda projected, state: _GRUGates.apply(projected, recall(state), state)
 
 

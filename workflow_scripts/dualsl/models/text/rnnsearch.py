@@ -28,13 +28,13 @@ class Layers(NamedTuple):
     """What one step of the decoder calls."""
 
     word_cell: Callable[[Tensor, Tensor], Tensor]
-    query: Callable[[Tensor], Tensor]
+    query: Callable[[Tensor], Tensor]  # doubled
     gather: Callable[[Tensor], Tensor]  # attention → context
     context_cell: Callable[[Tensor, Tensor], Tensor]
 
 
 class RNNSearch(EncoderDecoder):
-    stepwise = True  # on a CPU, use `dualsl.models.kernels.stepwise` in place of torch's own GRUs
+    stepwise = True  # use `dualsl.models.kernels.stepwise` in place of torch's own GRUs
 
     def __init__(
         self,
@@ -103,17 +103,20 @@ class RNNSearch(EncoderDecoder):
 
     def layers(self, memory: Memory) -> Layers:
         return Layers(
-            self.word_cell, self.query, lambda weights: weights @ memory.states, self.context_cell
+            self.word_cell,
+            lambda state: 2 * self.query(state),
+            lambda weights: weights @ memory.states,
+            self.context_cell,
         )
 
     def layers_for_training(self, memory: Memory, steps: int) -> Layers:
-        """The same for a CPU, except that `word_cell` takes words that are already projected."""
+        """The same for whole sentences, but `word_cell` takes words that are already projected."""
         rows, first, second = len(memory.states), self.word_cell, self.context_cell
         project = repeated(second.weight_ih.T, second.bias_ih, steps, rows)
         context_cell = gru_steps(second.weight_hh, second.bias_hh, steps, rows)
         return Layers(
             gru_steps(first.weight_hh, first.bias_hh, steps, rows),
-            repeated(self.query.weight.T, None, steps, rows),
+            repeated(2 * self.query.weight.T, None, steps, rows),
             repeated(memory.states, None, steps, 1),
             lambda context, state: context_cell(project(context), state),
         )
@@ -124,16 +127,17 @@ class RNNSearch(EncoderDecoder):
         """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
         shape = state.shape
         proposal = layers.word_cell(word.flatten(0, 1), state.flatten(0, 1))
-        query = 2 * layers.query(proposal).view(*shape[:2], 1, -1)
+        query = layers.query(proposal).view(*shape[:2], 1, -1)
         # tanh(z) is 2σ(2z) − 1. That is faster, and the softmax cancels the constant.
         halves = self.energy((memory.keys + query).sigmoid_()).squeeze(-1)
-        weights = memory.padding.add(halves, alpha=2).softmax(-1)
+        energies = memory.padding.add(halves, alpha=2)
+        weights = energies.softmax(-1, energies.dtype)  # which CUDA's autocast would make fp32
         context = layers.gather(weights)
         return layers.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
 
     def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
         """What `advance` gives for each of [batch, length, embedding], joined along the length."""
-        if words.is_cuda or not self.stepwise:
+        if not self.stepwise:
             layers = self.layers(memory)
         else:
             layers = self.layers_for_training(memory, words.size(1))
