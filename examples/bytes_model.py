@@ -43,10 +43,15 @@ class ByteModel(dualsl.Model):
     def generate(self, split: dualsl.Split, decoding) -> list[str]:
         def greedy(batch: dualsl.Batch) -> Tensor:
             state, tokens = self.first_state(batch), [torch.full_like(batch.rows[:, None], END)]
+            ended = tokens[0] != END
             for _ in range(decoding.length):
                 states, state = self.gru(self.embedding(tokens[-1]), state)
                 tokens.append(self.output(states).argmax(-1))
-            return torch.cat(tokens[1:], 1)
+                ended |= tokens[-1] == END
+                if ended.all():
+                    break
+            missing = decoding.length + 1 - len(tokens)
+            return nn.functional.pad(torch.cat(tokens[1:], 1), (0, missing), value=END)
 
         rows = self.collect(greedy, split.batches(self.given)).long().tolist()
         spelt = (bytes(row[: [*row, END].index(END)]) for row in rows)

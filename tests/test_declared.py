@@ -3,21 +3,26 @@
 import contextlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+import yaml
 from safetensors.torch import load_file
 
 import dualsl
-from dualsl.data.columns import pad
-from dualsl.data.dataset import Dataset
+from dualsl.data.columns import Arrays, pad
+from dualsl.data.dataset import Dataset, Split
 from dualsl.data.parallel.corpus import ParallelText
+from dualsl.data.sides import Side
 from dualsl.errors import UserError
 from dualsl.files import read_json, read_lines, write_json
 from dualsl.models.building import build_model
+from dualsl.models.model import Model
+from dualsl.tasks import translation
 from dualsl.tasks.stages import merge
 from dualsl.workflow.plan import make_plan
 from support import (
@@ -43,6 +48,7 @@ OWN = merge(
     {
         "en-de": {
             "dual": BYTES | LEARNS,
+            "evaluation": {"length": 60},
             "marginal_x": BYTES,
             "metrics": {"dual": ["bytes_model:first_word", "sacrebleu"]},
         }
@@ -252,3 +258,59 @@ def test_only_a_model_that_reads_the_raw_text_depends_on_it(study):
         "dual/dsl-x1-seed1",
     ]
     assert reading == {f"en-de/{job}" for job in jobs}
+
+
+def test_a_likelihood_as_the_headline_leaves_dual_inference_sound(in_tmp_path):
+    short = dict.fromkeys(["marginal", "judge", "dsl", "plus"], FEW_STEPS) | {"extras": ["plus"]}
+    sentiment = short | {"metrics": {"primal": "loss"}, "evaluation": {"samples": 2}}
+    del short["judge"]
+    en_de = short | {"metrics": {"primal": "perplexity"}, "data": {"generated": {"test": 10}}}
+    run_in_process(experiments=["sentiment", "en-de"], sentiment=sentiment, **{"en-de": en_de})
+    rows = read_metrics(".").query("arm == 'plus' and model == 'primal' and split == 'valid'")
+    values = rows.set_index(["experiment", "metric"])["value"].astype(float)
+    assert values["sentiment", "loss"] == pytest.approx(values["sentiment", "nll"])
+    assert values["en-de", "alpha"] < 1
+    assert "diverged" not in Path("results/quick/report.html").read_text("utf-8")
+
+
+def test_a_metric_of_counts():
+    outputs = Model().outputs(
+        Split("test", *[Arrays(np.zeros(3), CPU)] * 2), Side("y", Path(), {}), None
+    )
+    precision = dualsl.Metric("precision", lambda *_: [[1, 1], [0, 1], [0, 0]], True)
+    statistics = precision.measure(outputs)
+    assert precision.summarise(statistics) == 0.5 and precision.summarise(statistics[2:]) == 0
+    mean = dualsl.Metric("mean", lambda *_: [[1], [2], [6]], True)
+    assert mean.summarise(mean.measure(outputs)) == 3
+    with pytest.raises(UserError, match="last axis"):
+        replace(precision, value=lambda sums: sums[0] / sums[1]).measure(outputs)
+
+
+def test_a_task_that_extends_a_built_in_one_keeps_the_metrics_of_its_tables():
+    class Settings(translation.Settings):
+        task_metrics = {"primal": ["sacrebleu"]}
+
+    experiment = Settings(**yaml.safe_load((ROOT / "presets/quick.yaml").read_bytes())["en-de"])
+    names = [path.load().name for path in experiment.metrics_of("primal")]
+    assert names == ["sacrebleu", "bleu", "bleu_unk_replaced", "length_ratio", "perplexity"]
+
+
+MISTAKES = [
+    ("self.target))", "self.target)).mean()", "Gaussian.log_prob must give one number for each"),
+    ("def log_prob(", "def logprob(", "Gaussian needs a method `log_prob`"),
+    ("return Gaussian(", "Gaussian(", "`build` must return a dualsl.Model"),
+    ('"y": "numbers"', '"y": "label"', "`sides` must give x and y one of text, labels"),
+    ('"y": "numbers"', '"y": "labels"', "must pass `class"),
+    ("prepared.write_description", "print", "must end with `write_description`"),
+    ("from dualsl.data import", "from dualsl import", "cannot import name 'prepared'.*changelog"),
+]
+
+
+@pytest.mark.parametrize("number", range(len(MISTAKES)))
+def test_a_usual_mistake_in_an_own_task_is_named(in_tmp_path, number):
+    old, new, message = MISTAKES[number]
+    source = (ROOT / "examples/own_task/regression.py").read_text()
+    Path(f"mistake{number}.py").write_text(source.replace(old, new))
+    config = yaml.safe_load((ROOT / "examples/own_task/config.yaml").read_bytes())
+    with pytest.raises(UserError, match=message):
+        run_in_process(**merge(config, {"line": {"task": f"mistake{number}"}}))

@@ -59,7 +59,8 @@ def test_labels_are_ranked_by_the_published_rule_among_the_classifiers_first_thr
 def test_an_equally_good_generator_gets_about_half_the_say_and_the_control_none(tmp_path):
     reranker, outputs = labelled(tmp_path, 1.5)
     weights, alone = (
-        reranker.choose(outputs, decoder, error, beam=1) for decoder in ("plain", "without partner")
+        reranker.choose(outputs, decoder, [error], beam=1)
+        for decoder in ("plain", "without partner")
     )
     assert 0.4 < weights["alpha"] < 0.65
     near, far, unaided = (
@@ -73,7 +74,7 @@ def test_an_equally_good_generator_gets_about_half_the_say_and_the_control_none(
 def test_a_generator_that_only_adds_noise_is_ignored(tmp_path):
     reranker, outputs = labelled(tmp_path, 0)
     outputs.split.x.values[:, 4:] = np.random.default_rng(1).normal(0, 10, (4000, 4))
-    assert reranker.choose(outputs, "plain", error, beam=1)["alpha"] > 0.99
+    assert reranker.choose(outputs, "plain", [error], beam=1)["alpha"] > 0.99
 
 
 @pytest.fixture
@@ -112,7 +113,7 @@ def test_plus_control_never_asks_the_partner(pair):
     data, models = pair
     reranker = BeamReranker((models | {"dual": None}).get, "primal")
     valid, test = (translate(models["primal"], data, split) for split in ("valid", "test"))
-    assert reranker.rerank(test, reranker.choose(valid, "without partner", bleu, beam=3)).tokens
+    assert reranker.rerank(test, reranker.choose(valid, "without partner", [bleu], beam=3)).tokens
 
 
 def test_noise_replaces_words_at_its_rate_and_leaves_the_marks():

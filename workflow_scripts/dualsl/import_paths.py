@@ -35,7 +35,10 @@ class ImportPath(str):
         try:
             return pkgutil.resolve_name(self)
         except (ImportError, AttributeError, SyntaxError, ValueError) as error:
-            raise UserError(f"{source.name}: {error}.") from None
+            hint = " If it was written for an earlier dualsl, see the changelog." * (
+                "'dualsl" in str(error)
+            )
+            raise UserError(f"{source.name}: {error}.{hint}") from None
 
 
 def source_of(module: str, home: Path | None = None) -> Path | None:

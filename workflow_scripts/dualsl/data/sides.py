@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from dualsl.data.text.vocabulary import Vocabulary
+from dualsl.errors import UserError
 
 Kind = Literal["text", "labels", "images", "numbers"]
 # What a model is given, or None for a marginal, and what it predicts.
@@ -25,22 +26,27 @@ class Side:
     def __init__(self, name: str, folder: Path, facts: dict[str, Any]) -> None:
         self.name, self.folder, self.facts = name, folder, facts
 
+    def fact(self, name: str) -> Any:
+        if name not in self.facts:
+            raise UserError(f"the corpus must pass `{name}` to `write_description`.")
+        return self.facts[name]
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary.load(self.folder, self.name)
 
     @property
     def classes(self) -> list[str]:
-        return list(self.facts["classes"])
+        return list(self.fact("classes"))
 
     @property
     def class_prior(self) -> list[float]:
-        return list(self.facts["class_prior"])
+        return list(self.fact("class_prior"))
 
     @property
     def shape(self) -> tuple[int, ...]:
         """Of an image: channels, height and width."""
-        return tuple(self.facts["shape"])
+        return tuple(self.fact("shape"))
 
 
 def check_fit(name: str, fits: Collection[Direction], direction: Direction) -> None:

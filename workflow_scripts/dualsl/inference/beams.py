@@ -52,18 +52,27 @@ class BeamReranker(Reranker):
         """The candidates on which the weights were chosen."""
         return {}
 
-    def choose(self, valid: Translations, decoder: Decoder, metric: Metric, beam: int) -> Weights:
+    def choose(
+        self, valid: Translations, decoder: Decoder, metrics: list[Metric], beam: int
+    ) -> Weights:
         """Metrics are noisy, so the weights are the mean of the best over resampled sentences."""
         fixed = {"beam": beam, "partner": decoder != "without partner"}
         self.searched[valid.split.name] = list(self.candidates(valid, fixed))
         batches, parts = zip(*self.searched[valid.split.name], strict=True)
         order = np.argsort([row for batch in batches for row in batch.rows])
         scores = CandidateScores(*(torch.cat(column)[order] for column in zip(*parts, strict=True)))
-        by_place = []
-        for place in range(beam):
-            beams = [batch._replace(outputs=batch.outputs[:, place:]) for batch in batches]
-            by_place.append(metric.measure(valid.with_choice(beams=beams)))
-        statistics = np.stack(by_place, 1)  # [examples, beam, numbers]
+        by_place = [
+            valid.with_choice(
+                beams=[batch._replace(outputs=batch.outputs[:, place:]) for batch in batches]
+            )
+            for place in range(beam)
+        ]
+        for metric in (metric for metric in metrics if metric.higher_is_better is not None):
+            statistics = np.stack(
+                list(map(metric.measure, by_place)), 1
+            )  # [examples, beam, numbers]
+            if (statistics != statistics[:, :1]).any():  # a likelihood cannot tell them apart
+                break
         examples = np.arange(len(order))
         counts = np.random.default_rng(0).poisson(size=(RESAMPLES, len(order))).astype(float)
 
@@ -76,8 +85,7 @@ class BeamReranker(Reranker):
                 return fixed | {"per_token": per_token} | dict(zip(names, point, strict=True))
 
             points = np.array(list(product(*grid)))
-            with np.errstate(invalid="ignore"):  # a resample of a few sentences may be empty
-                values = np.array([metric.value(counts @ picked(named(point))) for point in points])
+            values = np.array([metric.value(counts @ picked(named(point))) for point in points])
             return named(points[(metric.sign * values).argmax(0)].mean(0).round(3).tolist())
 
         if decoder == "plain":

@@ -23,7 +23,7 @@ class LabelReranker(Reranker):
     ranks = Classifications
 
     def choose(
-        self, valid: Classifications, decoder: Decoder, metric: Metric, beam: int
+        self, valid: Classifications, decoder: Decoder, metrics: list[Metric], beam: int
     ) -> Weights:
         """By the likelihood of the true labels, which is far less noisy than the error."""
         if decoder == "without partner":

@@ -22,7 +22,7 @@ class Reranker:
     # The partner's outputs by split, where they are known: work not to do twice.
     partner_outputs: Mapping[str, Outputs] = field(default_factory=dict)
 
-    def choose(self, valid: Any, decoder: Decoder, metric: Metric, beam: int) -> Weights:
+    def choose(self, valid: Any, decoder: Decoder, metrics: list[Metric], beam: int) -> Weights:
         """From the outputs on validation data. `alpha` is the model's own weight."""
         raise NotImplementedError
 

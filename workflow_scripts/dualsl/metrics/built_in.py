@@ -81,6 +81,5 @@ length_ratio = Metric(
     "length_ratio",
     ngrams.of_words,
     higher_is_better=None,
-    value=lambda totals: totals[..., 0] / np.maximum(totals[..., 1], 1),
     fits=[("text", "text")],
 )

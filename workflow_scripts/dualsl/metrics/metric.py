@@ -38,7 +38,8 @@ class References:
 
 
 def ratio(totals: np.ndarray) -> np.ndarray:
-    return totals[..., 0] / totals[..., 1]
+    """0 where there is nothing to count, as precision is before any positive prediction."""
+    return totals[..., 0] / np.where(totals[..., 1] == 0, np.inf, totals[..., 1])
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,12 @@ class Metric:
         )
         if found.ndim not in (1, 2) or len(found) != len(outputs.split):
             raise UserError(f"the metric {self.name} must give a number or a row for each example.")
-        return found if found.ndim == 2 else np.column_stack([found, np.ones_like(found)])
+        if found.ndim == 1 or (found.shape[1] == 1 and self.value is ratio):
+            found = np.column_stack([found, np.ones(len(found))])
+        resamples = np.tile(found.sum(0), (found.shape[1] + 1, 1))
+        if np.shape(self.value(resamples)) != (len(resamples),):
+            raise UserError(f"the metric {self.name}'s `value` must index the last axis: [..., 0].")
+        return found
 
     def summarise(self, statistics: np.ndarray) -> float:
         return float(self.value(statistics.sum(0)))

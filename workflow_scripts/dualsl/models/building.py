@@ -8,7 +8,7 @@ from torch import Tensor
 
 from dualsl.data.dataset import Dataset, Split
 from dualsl.data.sides import SIDES_OF_ROLE, Side
-from dualsl.errors import WeightsMismatchError
+from dualsl.errors import UserError, WeightsMismatchError
 from dualsl.models.architecture import Architecture
 from dualsl.models.model import Model
 
@@ -19,6 +19,8 @@ def build_model(
     """`trained` is the folder that holds its weights, if any does."""
     given, target = SIDES_OF_ROLE[role]
     model = architecture.build(data.sides[given] if given else None, data.sides[target])
+    if not isinstance(model, Model):
+        raise UserError(f"{architecture.config_name()}: `build` must return a dualsl.Model.")
     if trained:
         weights = load_file(trained / f"{role}.safetensors")
         ties = {name: weights[first] for name, first in tied(model).items() if first in weights}

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
+from dualsl.errors import UserError
 from dualsl.models.model import Decoding, Model, Outputs
 
 
@@ -15,7 +16,7 @@ class Classifier(Model):
 
     def logits(self, batch: Batch) -> Tensor:
         """[batch, classes]"""
-        raise NotImplementedError
+        raise UserError(f"{type(self).__name__} needs a method `logits`.")
 
     def log_prob(self, batch: Batch) -> Tensor:
         return self.logits(batch).float().log_softmax(1).gather(1, batch.y[:, None]).squeeze(1)
@@ -33,8 +34,7 @@ class Classifications(Outputs):
         batches = self.split.batches(self.model.sides)
         return self.model.collect(lambda batch: self.model.logits(batch).log_softmax(1), batches)
 
-    @cached_property
-    def log_probs(self) -> Tensor:
+    def score(self) -> Tensor:
         return self.scores.gather(1, labels_of(self.split)[:, None]).squeeze(1)
 
     @cached_property

@@ -36,7 +36,15 @@ class Model(nn.Module):
 
     def log_prob(self, batch: Batch) -> Tensor:
         """[batch], in nats and fp32."""
-        raise NotImplementedError
+        raise UserError(f"{type(self).__name__} needs a method `log_prob`.")
+
+    def checked_log_prob(self, batch: Batch) -> Tensor:
+        if (log_probs := self.log_prob(batch)).shape != batch.rows.shape:
+            raise UserError(
+                f"{type(self).__name__}.log_prob must give one number for each of the"
+                f" {len(batch.rows)} examples, not the shape {list(log_probs.shape)}."
+            )
+        return log_probs
 
     def generate(self, split: Split, decoding: Decoding) -> list[Any]:
         """An output for each example's given side, in the data's order."""
@@ -51,7 +59,7 @@ class Model(nn.Module):
 
     def log_prob_and_loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The true log-probabilities, for the gap, and the supervised loss: each [batch]."""
-        log_probs = self.log_prob(batch)
+        log_probs = self.checked_log_prob(batch)
         return log_probs, -self.loss_scale(batch) * log_probs
 
     def initialise(self, batch: Batch) -> None:
@@ -59,7 +67,7 @@ class Model(nn.Module):
 
     def score(self, split: Split, limit: int | None = None) -> Tensor:
         """Log-probabilities of the split's first `limit` examples, on the CPU."""
-        return self.collect(self.log_prob, split.batches(self.sides, limit=limit))
+        return self.collect(self.checked_log_prob, split.batches(self.sides, limit=limit))
 
     @torch.no_grad()
     def collect(self, function: Callable[[Batch], Tensor], batches: Iterable[Batch]) -> Tensor:
@@ -78,12 +86,17 @@ class Model(nn.Module):
 class Outputs:
     """What a model gives for a split. Each part is computed when it is first asked for."""
 
+    original: "Outputs | None" = None  # of which these are a reranking
+
     def __init__(self, model: Model, split: Split, target: Side, decoding: Decoding) -> None:
         self.model, self.split, self.target, self.decoding = model, split, target, decoding
 
     @cached_property
     def log_probs(self) -> Tensor:
-        """Of the data's own pairs."""
+        """Of the data's own pairs, which no choice among candidates changes."""
+        return self.original.log_probs if self.original else self.score()
+
+    def score(self) -> Tensor:
         return self.model.score(self.split)
 
     @cached_property
@@ -107,7 +120,5 @@ class Outputs:
     def with_choice(self, **parts: Any) -> Self:
         """The outputs that follow from another choice among the model's candidates."""
         chosen = type(self)(self.model, self.split, self.target, self.decoding)
-        if "log_probs" in vars(self):
-            chosen.log_probs = self.log_probs
-        vars(chosen).update(parts)
+        vars(chosen).update(parts, original=self)
         return chosen

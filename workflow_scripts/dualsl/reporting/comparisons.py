@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from dualsl.arms import ARMS, COLD_STARTS, ROLES
+from dualsl.metrics import built_in
 from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -26,7 +27,10 @@ def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
 
 
 def style_of(metric: str) -> str:
-    return ".3f" if metric.startswith("bpd") or metric == "length_ratio" else ".2f"
+    if metric.startswith("bpd") or metric == "length_ratio":
+        return ".3f"
+    # The scale of a user's own is unknown.
+    return ".2f" if metric in (*vars(built_in), "duality", "recognised") else ".4f"
 
 
 def gain(metric: Metric, ours: pd.Series, theirs: pd.Series) -> Cell:
@@ -72,7 +76,7 @@ def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = 
                 gain(metric, dsl, control),
                 Number(scale, style="g") if scale else MISSING,
                 *map(printed, paper.get(role, {}).get(metric.name, [None, None])),
-                paper.get("data", MISSING),
+                paper["data"] if metric.name in paper.get(role, {}) else MISSING,
             ]
         )
     header = ["Model", *MAIN_ARMS.values(), "Δ baseline", "Δ control", SCALE]

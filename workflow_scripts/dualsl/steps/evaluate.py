@@ -90,7 +90,7 @@ class Evaluation:
         reranker: Reranker = self.settings.reranker.load()(self.model, role, self.outputs[partner])
         if isinstance(valid := self.outputs[role]["valid"], reranker.ranks):
             beam = self.run.reranked_beam or self.decoding.beam
-            self.weights[role] = reranker.choose(valid, self.run.decoder, metrics[0], beam)
+            self.weights[role] = reranker.choose(valid, self.run.decoder, metrics, beam)
         for split, outputs in self.outputs[role].items():
             if not (weights := self.weights.get(role)):
                 self.record(role, outputs, metrics)

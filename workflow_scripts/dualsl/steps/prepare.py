@@ -25,6 +25,8 @@ def run(job: Job) -> None:
         for path in start.glob("vocabulary.*"):
             shutil.copyfile(path, job.folder / path.name)
     corpus.prepare(Preparation(files, job.spec.label, job.folder, job.threads, starts))
+    if not (job.folder / "data.json").exists():
+        raise UserError(f"{settings.corpus_class}: `prepare` must end with `write_description`.")
     facts = read_json(job.folder / "data.json")
     if corpus.corpus != "generated":  # whose examples are drawn independently
         refuse_training_data_as_test(facts, files)

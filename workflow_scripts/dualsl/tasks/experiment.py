@@ -62,7 +62,7 @@ class Experiment(Strict):
     # The task's recipe.
     sides: ClassVar[dict[str, Kind]] = {"x": "numbers", "y": "numbers"}
     architectures: ClassVar[dict[str, type[Architecture]]] = {}  # each stage's, unless it names one
-    task_metrics: ClassVar[dict[str, list[str]]] = {}  # by role; by default, that of its target
+    task_metrics: ClassVar[dict[str, list[str]]] = {}  # by role, before those that it inherits
     lambda_over_squared_length: ClassVar[bool] = False
     reranker: ClassVar[ImportPath] = ImportPath("dualsl.inference.labels:LabelReranker")
     paper_section: ClassVar[str | None] = None  # whose tables and figures it gets
@@ -148,7 +148,9 @@ class Experiment(Strict):
 
     def metrics_of(self, role: str) -> list[ImportPath]:
         """The config's, then the task's. The first is the headline, which makes every choice."""
-        usual = self.task_metrics.get(role) or [METRIC_OF_KIND[self.direction(role)[1]]]
+        recipes = (getattr(task, "task_metrics", {}) for task in type(self).__mro__)
+        usual = [name for recipe in recipes for name in recipe.get(role, [])]
+        usual.append(METRIC_OF_KIND[self.direction(role)[1]])
         return list(dict.fromkeys(map(find_metric, [*self.metrics.get(role, []), *usual])))
 
     def can_run(self, extra: str) -> bool:

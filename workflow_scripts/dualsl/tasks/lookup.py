@@ -2,8 +2,9 @@
 
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from dualsl.data.sides import Kind
 from dualsl.errors import UserError, unknown
 from dualsl.import_paths import ImportPath, source_of
 from dualsl.models.architecture import Architecture, from_settings
@@ -25,6 +26,8 @@ def find_task(name: str) -> type[Experiment]:
             f"{name}.py: Settings must be a dualsl.Experiment with `architectures` for marginal,"
             " primal and dual."
         )
+    if list(task.sides) != ["x", "y"] or not set(task.sides.values()) <= set(get_args(Kind)):
+        raise UserError(f"{name}.py: `sides` must give x and y one of {', '.join(get_args(Kind))}.")
     return task
 
 

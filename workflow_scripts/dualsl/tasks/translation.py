@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from dualsl.arms import ROLES, Arm
 from dualsl.data.parallel.corpus import ParallelText
@@ -45,6 +45,7 @@ class Plus(TwoOptimizers):
 
 class Evaluation(Strict):
     beam: Beam = 12
+    length: PositiveInt = 1000  # of an output, for users' own architectures
 
 
 class Settings(Experiment):

@@ -147,7 +147,8 @@ def measure(
     weights = (tensor for learner in learners.values() for tensor in learner.parameters)
     finite = all(math.isfinite(record["value"]) for record in records)
     if not (finite and all(tensor.isfinite().all() for tensor in weights)):
-        raise DivergedError(f"the weights or their score stopped being finite by step {step}")
+        metrics = " or ".join(sorted({record["metric"] for record in records})) or "score"
+        raise DivergedError(f"the weights, or their {metrics}, stopped being finite by step {step}")
     return records
 
 
