@@ -2,7 +2,7 @@
 
     python benchmarks/gpu.py [--data DIR]
 
-It needs no Snakemake, and each case stops after a fixed time. The baseline has torch's own loss,
+It needs no Snakemake, and takes about three minutes on an H100. The baseline has torch's own loss,
 optimiser and clipping, and reads its loss at each step; batches and weights are the same. Weights
 are untrained and inputs random, so every beam runs to its length limit: the slowest case. With
 `--data`, sentence lengths are newstest2014's. `--tiny` checks the script itself on a CPU.
@@ -13,7 +13,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from itertools import count, product
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +29,7 @@ from dualsl.duality import duality_loss
 from dualsl.metrics import built_in as metrics
 from dualsl.models.building import build_model, target_of
 from dualsl.models.images.sampling import sample
+from dualsl.models.kernels.precision import true_fp32
 from dualsl.models.model import Decoding
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.lookup import find_task
@@ -37,9 +38,11 @@ from dualsl.training.devices import device_name, uses_bf16
 from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner
 from dualsl.training.objectives.dual_supervised import DualSupervised, weights_of
+from dualsl.training.settings import NO_SPEEDUPS, Speedups
 from dualsl.workflow.home import HOME
 
-ROUNDS, SECONDS_A_ROUND, WARM_UP_STEPS = 5, 5, 3
+ROUNDS = 5
+SPEEDUPS = Speedups(compile="gpu", cuda_graphs=True)  # as in `medium` and `paper`
 NEWSTEST, SAMPLES = 3003, 100
 RANDOM = np.random.default_rng(0)
 
@@ -67,9 +70,14 @@ def write_inputs(folder: Path, experiment: Experiment, lengths: np.ndarray, side
 
 
 def dsl_steps(
-    experiment: Experiment, data: Dataset, models: dict, precision: str = "auto"
+    experiment: Experiment,
+    data: Dataset,
+    models: dict,
+    batches: int,
+    speedups: Speedups = NO_SPEEDUPS,
+    precision: str = "auto",
 ) -> Iterator[Callable[[], int]]:
-    """Ours, then the baseline. Each call takes one step, and gives its number of examples."""
+    """Ours, then the baseline. A call takes a step on each batch, and counts their examples."""
     split, dsl = data.splits["train"], experiment.dsl
     bf16 = uses_bf16(data.device, precision)
     # A tiny rate, so that random inputs cannot make either side diverge.
@@ -77,38 +85,41 @@ def dsl_steps(
         each.model_copy(update={"rate": 1e-9})
         for each in (dsl.primal_optimizer, dsl.dual_optimizer)
     ]
-    orders = [BatchOrder(split.lengths("xy"), dsl.training, seed=1) for _ in range(2)]
-    steps, marginal = [count(), count()], torch.zeros(len(split), device=data.device)
+    order = BatchOrder(split.lengths("xy"), dsl.training, seed=1)
+    all_rows = [order.rows(step) for step in range(batches)]
+    marginal = torch.zeros(len(split), device=data.device)
 
     learners = [
         Learner(model, optimizer, metrics.loss, target_of(role, data))
         for (role, model), optimizer in zip(models.items(), optimizers, strict=True)
     ]
     objective = DualSupervised(marginal, marginal, experiment.lambdas)
-    gradients = Gradients(Losses(models, objective).train(), split, orders[0].mean_size, 1, bf16)
+    losses = Losses(models, objective).train()
+    gradients = Gradients(losses, split, order.mean_size, 1, bf16, speedups)
 
     def ours() -> int:
-        gradients.accumulate(rows := orders[0].rows(next(steps[0])))
-        for learner in learners:
-            learner.step(0, 1)
-        return len(rows)
+        for rows in all_rows:
+            gradients.accumulate(rows)
+            for learner in learners:
+                learner.step(0, 1)
+        return sum(map(len, all_rows))
 
     yield ours
     plain = list(map(plain_model, models.values()))
     plain_learners = list(map(PlainLearner, plain, optimizers))
 
     def baseline() -> int:
-        batch = split.take(orders[1].rows(next(steps[1])))
-        with torch.autocast(data.device.type, torch.bfloat16, enabled=bf16):
-            (there, first), (back, second) = (model.log_prob_and_loss(batch) for model in plain)
-        weights = weights_of(experiment.lambdas, batch)
-        own = marginal[batch.rows]
-        loss = (first + second).mean() + duality_loss(own, there, own, back, *weights)
-        loss.backward()
-        for learner in plain_learners:
-            learner.step()
-        loss.item()
-        return len(batch.rows)
+        for batch in map(split.take, all_rows):
+            with torch.autocast(data.device.type, torch.bfloat16, enabled=bf16):
+                (there, first), (back, second) = (each.log_prob_and_loss(batch) for each in plain)
+            weights = weights_of(experiment.lambdas, batch)
+            own = marginal[batch.rows]
+            loss = (first + second).mean() + duality_loss(own, there, own, back, *weights)
+            loss.backward()
+            for learner in plain_learners:
+                learner.step()
+            loss.item()
+        return sum(map(len, all_rows))
 
     yield baseline
 
@@ -119,21 +130,22 @@ def now() -> float:
     return time.perf_counter()
 
 
-def compare(name: str, sides: list[Callable[[], int]], seconds: float) -> None:
-    """In turns, each over the same batches."""
-    started = now()
-    for step in sides * WARM_UP_STEPS:
-        step()
-    steps = max(1, int(seconds / (now() - started) * 2 * WARM_UP_STEPS))
+def compare(name: str, sides: list[Callable[[], int]]) -> None:
+    """In turns. Two passes come first, in which ours compiles and records its graphs."""
     rates: list[list[float]] = [[], []]
+    warm_up = []
+    for steps in sides:
+        started = now()
+        steps(), steps()
+        warm_up.append(now() - started)
     for _ in range(ROUNDS):
-        for step, own in zip(sides, rates, strict=True):
+        for steps, own in zip(sides, rates, strict=True):
             started = now()
-            own.append(sum(step() for _ in range(steps)) / (now() - started))
+            own.append(steps() / (now() - started))
     ratios = [ours / theirs for ours, theirs in zip(*rates, strict=True)]
     print(
         f"{name:38}{statistics.median(rates[0]):8,.0f} examples/s, {statistics.median(ratios):.2f}x"
-        f" the baseline ({min(ratios):.2f} to {max(ratios):.2f})"
+        f" the baseline ({min(ratios):.2f} to {max(ratios):.2f}), after {warm_up[0]:.0f} s"
     )
 
 
@@ -156,11 +168,11 @@ def main() -> None:
         news = np.array([len(line.split()) for line in lines])
     reviews = RANDOM.lognormal(5.3, 0.65, 5000).astype(int)  # about IMDB's 270 tokens on average
     cases = {
-        "en-fr": ("RNNSearch", news),
-        "sentiment": ("IMDB classifier + generator", reviews),
-        "images": ("ResNet + PixelCNN++", np.ones(2048)),
+        "en-fr": ("RNNSearch", news, 30),
+        "sentiment": ("IMDB classifier + generator", reviews, 20),
+        "images": ("ResNet + PixelCNN++", np.ones(2048), 5),
     }
-    for name, (title, lengths) in cases.items():
+    for name, (title, lengths, batches) in cases.items():
         experiment = find_task(preset[name]["task"])(**preset[name])
         stages = {
             "primal": [experiment.primal, *experiment.variants.values()][-1],
@@ -174,20 +186,19 @@ def main() -> None:
                 role: build_model(stage.model, role, data, None) for role, stage in stages.items()
             }
             models["dual"].initialise(data.splits["train"].take(np.arange(32)))
-            compare(
-                f"{title} DSL step",
-                list(dsl_steps(experiment, data, models)),
-                0 if tiny else SECONDS_A_ROUND,
-            )
+            sides = list(dsl_steps(experiment, data, models, 1 if tiny else batches, SPEEDUPS))
+            compare(f"{title} DSL step", sides)
+            del sides
             started = now()
-            if name == "en-fr":
-                test, target = data.splits["test"], target_of("primal", data)
-                done = len(models["primal"].outputs(test, target, Decoding(beam=12)).tokens)
-                print(f"{f'Beam 12 over {done:,} sentences':38}{now() - started:8.1f} s")
-            elif name == "images":
-                labels = torch.arange(SAMPLES, device=device) % 10
-                sample(models["dual"].eval().network, labels, side, seed=1)
-                print(f"{f'{SAMPLES} samples':38}{now() - started:8.1f} s")
+            with true_fp32():
+                if name == "en-fr":
+                    test, target = data.splits["test"], target_of("primal", data)
+                    done = len(models["primal"].outputs(test, target, Decoding(beam=12)).tokens)
+                    print(f"{f'Beam 12 over {done:,} sentences':38}{now() - started:8.1f} s")
+                elif name == "images":
+                    labels = torch.arange(SAMPLES, device=device) % 10
+                    sample(models["dual"].eval().network, labels, side, seed=1)
+                    print(f"{f'{SAMPLES} samples':38}{now() - started:8.1f} s")
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def count(name: str, tokens: int, precision: str) -> Counter:
         data = Dataset(Path(scratch), pretend_cuda.CUDA)
         stages = {"primal": primal, "dual": experiment.dual}
         models = {role: build_model(stages[role].model, role, data, None) for role in stages}
-        step = next(dsl_steps(experiment, data, models, precision))
+        step = next(dsl_steps(experiment, data, models, 1, precision=precision))
         step()  # which makes the optimisers' state
         counter.operators = counter.waits = 0
         step()
@@ -73,6 +73,7 @@ def count(name: str, tokens: int, precision: str) -> Counter:
 
 def main() -> None:
     pretend_cuda.state.host = torch.device("meta")
+    torch.cuda.get_device_properties(0).total_memory = 16 * 10**9
     print("DSL step     Tokens  Operators  Host waits  GB, bf16   fp32")
     over = False
     for name, tokens in CASES:

@@ -5,6 +5,7 @@ import copy
 import torch
 from torch import Tensor, nn
 
+from dualsl.models.images.generator import ImageModel
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.model import Model
 from dualsl.models.text.rnnsearch import RNNSearch
@@ -24,16 +25,33 @@ class PlainSoftmax(nn.Module):
         return -nn.functional.cross_entropy(logits, targets, reduction="none")
 
 
+class UnderAutocast(nn.Module):
+    """A cuDNN layer as autocast runs it, in half precision. `run_recurrent` turns that off."""
+
+    def __init__(self, layer: nn.RNNBase) -> None:
+        super().__init__()
+        self.layer = layer
+        layer.flatten_parameters()
+
+    def forward(self, inputs: Tensor, state=None):
+        with torch.autocast("cuda", torch.bfloat16):
+            return self.layer(inputs, state)
+
+
 def plain_model(model: Model) -> Model:
     model = copy.deepcopy(model)
     for module in list(model.modules()):
         if isinstance(module, RNNSearch):
             module.stepwise = False
+        elif isinstance(module, ImageModel):
+            module.kept_images = None
         for name, child in module.named_children():
             if isinstance(child, Softmax):
                 setattr(module, name, PlainSoftmax(child))
             elif isinstance(child, Dropout):
                 setattr(module, name, nn.Dropout(child.p))
+            elif isinstance(child, nn.RNNBase) and child.weight_hh_l0.is_cuda:
+                setattr(module, name, UnderAutocast(child))
     return model
 
 

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+if "pretend_cuda" in sys.modules:  # a stand-in for CUDA, which has no memory of its own
+    torch.cuda.get_device_properties(0).total_memory = 16 * 10**9
 
 
 @pytest.fixture(scope="session")

@@ -62,6 +62,14 @@ class Model(nn.Module):
         log_probs = self.checked_log_prob(batch)
         return log_probs, -self.loss_scale(batch) * log_probs
 
+    def replayable(self, batch: Batch) -> bool:
+        """Whether its training step on such a batch may be recorded as a CUDA graph.
+
+        The step must then run the same kernels for every batch of that shape, never read a value
+        on the host, nor raw text, and give the same results with further padding.
+        """
+        return False
+
     def initialise(self, batch: Batch) -> None:
         """Data-dependent initialisation, before training from scratch."""
 

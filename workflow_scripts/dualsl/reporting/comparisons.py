@@ -6,7 +6,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from dualsl.arms import ARMS, COLD_STARTS, ROLES
-from dualsl.metrics import built_in
 from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -26,11 +25,23 @@ def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
     return Number(by_seed.mean(), by_seed.std() if len(by_seed) > 1 else None, style)
 
 
+TWO_DECIMALS = (
+    "bleu",
+    "bleu_unk_replaced",
+    "sacrebleu",
+    "error",
+    "perplexity",
+    "loss",
+    "duality",
+    "recognised",
+)
+
+
 def style_of(metric: str) -> str:
     if metric.startswith("bpd") or metric == "length_ratio":
         return ".3f"
     # The scale of a user's own is unknown.
-    return ".2f" if metric in (*vars(built_in), "duality", "recognised") else ".4f"
+    return ".2f" if metric in TWO_DECIMALS else ".4f"
 
 
 def gain(metric: Metric, ours: pd.Series, theirs: pd.Series) -> Cell:

@@ -47,6 +47,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--gpu", type=int, default=1, help="0 forces the CPU")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--checkpoint-seconds", type=float, default=120)
+    parser.add_argument("--jobs-per-gpu", type=int, default=1)
     return parser.parse_args(words)
 
 
@@ -156,6 +157,7 @@ def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespa
         bool(arguments.gpu),
         arguments.threads,
         arguments.checkpoint_seconds,
+        arguments.jobs_per_gpu,
     )
     load_step(entry.spec, code).run(job)
     return job

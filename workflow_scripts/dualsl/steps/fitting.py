@@ -69,7 +69,12 @@ def train_models(
     bf16 = uses_bf16(data.device, job.spec.precision)
     job.circumstances["precision"] = "bf16" if bf16 else "fp32"
     options = LoopOptions(
-        settings.seed, job.checkpoints, job.checkpoint_seconds, bf16, settings.watched
+        settings.seed,
+        job.checkpoints,
+        job.checkpoint_seconds,
+        bf16,
+        settings.watched,
+        settings.speedups,
     )
     history = train(learners, objective, data, settings.training, options)
     job.started -= options.earlier_seconds

@@ -16,6 +16,7 @@ class Job:
     use_gpu: bool
     threads: int
     checkpoint_seconds: float
+    jobs_per_gpu: int
 
     # For the result's provenance, filled in by the step.
     started: float = field(default_factory=time.monotonic)  # moved to count only time at work

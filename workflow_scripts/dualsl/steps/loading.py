@@ -22,7 +22,7 @@ def open_data(job: Job) -> Iterator[Dataset]:
     torch.set_num_threads(job.threads)
     torch.set_flush_denormal(True)  # vanishing gradients would slow a CPU many times over
     asked = time.monotonic()
-    device = claim_device(job.use_gpu)
+    device = claim_device(job.use_gpu, jobs_per_gpu=job.jobs_per_gpu)
     job.started += time.monotonic() - asked
     if job.use_gpu and device.type == "cpu":
         messages.say_once("cpu", "No GPU was found, so jobs run on the CPU.")

@@ -4,7 +4,8 @@ import os
 import subprocess
 import time
 from collections.abc import Sequence
-from itertools import cycle
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -21,19 +22,26 @@ CUDA_13_DRIVER, CUDA_13_CAPABILITY = 580, 7.5
 _held: dict[str, FileLock] = {}
 
 
-def claim_slot(locks: Path, names: Sequence[str], wait: bool = True) -> tuple[int, FileLock] | None:
-    """Locks the first of the named devices that is free, and gives its position."""
-    for index, name in cycle(enumerate(names)) if wait else enumerate(names):
-        try:
-            (lock := FileLock(locks / f"gpu-{name}.lock")).acquire(timeout=0)
-            return index, lock
-        except Timeout:
-            time.sleep(0.05)
-    return None
+def claim_slot(
+    locks: Path, names: Sequence[str], wait: bool = True, jobs_per_gpu: int = 1
+) -> tuple[int, FileLock] | None:
+    """Locks a place on one of the named devices, and gives the device's position.
+
+    Every device gets a first job before any gets a second.
+    """
+    places = list(product(range(jobs_per_gpu), enumerate(names)))
+    while True:
+        for place, (index, name) in places:
+            with suppress(Timeout):
+                (lock := FileLock(locks / f"gpu-{name}-{place}.lock")).acquire(timeout=0)
+                return index, lock
+        if not wait:
+            return None
+        time.sleep(0.05)
 
 
-def claim_device(use_gpu: bool, wait: bool = True) -> torch.device:
-    """A GPU that no other process of the project holds, or else the CPU.
+def claim_device(use_gpu: bool, wait: bool = True, jobs_per_gpu: int = 1) -> torch.device:
+    """A GPU that fewer than `jobs_per_gpu` processes of the project hold, or else the CPU.
 
     Under `torchrun` it is the process's own GPU.
     """
@@ -47,7 +55,7 @@ def claim_device(use_gpu: bool, wait: bool = True) -> torch.device:
     # By UUID, since Slurm shows each job its own device as number 0.
     names = [str(torch.cuda.get_device_properties(index).uuid) for index in indices]
     if not _held.keys() & names:
-        if not (claimed := claim_slot(LOCKS, names, wait)):
+        if not (claimed := claim_slot(LOCKS, names, wait, jobs_per_gpu)):
             return torch.device("cpu")
         _held[names[claimed[0]]] = claimed[1]
     device = torch.device(

@@ -6,7 +6,7 @@ import signal
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -21,7 +21,7 @@ from dualsl.training.gradients import Gradients, Losses
 from dualsl.training.learner import Learner, validate
 from dualsl.training.objectives.objective import Objective
 from dualsl.training.progress import Progress
-from dualsl.training.settings import Training
+from dualsl.training.settings import Speedups, Training
 
 log = logging.getLogger(__name__)
 
@@ -45,6 +45,7 @@ class LoopOptions:
     checkpoint_seconds: float = 120
     bf16: bool = False
     watched: Sequence[str] = ()  # splits that are measured from step 0 for curves, never to choose
+    speedups: Speedups = field(default_factory=Speedups)
     earlier_seconds: float = 0  # set on resuming: the training time that the checkpoint holds
 
 
@@ -72,7 +73,9 @@ def train(
         step, history = 0, measure(learners, data, options.watched, step=0)
 
     losses = Losses(models, objective).train()
-    gradients = Gradients(losses, split, order.mean_size, training.micro_batches, options.bf16)
+    gradients = Gradients(
+        losses, split, order.mean_size, training.micro_batches, options.bf16, options.speedups
+    )
     progress = Progress(list(learners), step, order.steps, options.checkpoints)
     last_saved = time.monotonic()
     canary = torch.zeros((), device=data.device)  # stays zero while all is finite

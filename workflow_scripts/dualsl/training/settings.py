@@ -9,6 +9,16 @@ from dualsl.strict import Fraction, Strict
 Precision = Literal["auto", "fp32", "bf16"]
 
 
+class Speedups(Strict):
+    """Ways to train faster, which change rounding and which values dropout drops."""
+
+    compile: Literal["gpu"] | bool = False
+    cuda_graphs: bool = False
+
+
+NO_SPEEDUPS = Speedups()
+
+
 class Training(Strict):
     """Which batches a run sees, and when it is validated."""
 

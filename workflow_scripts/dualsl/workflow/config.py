@@ -21,12 +21,12 @@ from dualsl.strict import Listed, Strict
 from dualsl.tasks.experiment import Experiment, Extras, Sweep
 from dualsl.tasks.lookup import find_task
 from dualsl.tasks.stages import merge
-from dualsl.training.settings import Precision
+from dualsl.training.settings import Precision, Speedups
 
 Checked = TypeVar("Checked", bound=Strict)
 
 
-class Options(Strict):
+class Options(Speedups):
     """The top-level keys. Any other one is an experiment's settings."""
 
     format: Literal[1] = 1  # of config files
@@ -38,6 +38,7 @@ class Options(Strict):
     data: Path | None = None
     precision: Precision = "auto"
     threads: PositiveInt = 1
+    jobs_per_gpu: Annotated[int, Field(ge=1, le=64)] = 1
     checkpoint_seconds: NonNegativeFloat = 120
     evaluate_together: bool = False  # one job for all of an experiment's runs, not one for each
     memory_mb: PositiveInt = 4000  # what a training job asks of a cluster

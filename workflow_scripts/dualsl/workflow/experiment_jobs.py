@@ -13,7 +13,7 @@ from dualsl.models.architecture import Architecture, to_settings
 from dualsl.strict import Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import Section, Stage
-from dualsl.training.settings import Optimizer
+from dualsl.training.settings import Optimizer, Speedups
 from dualsl.workflow import step_settings as steps
 from dualsl.workflow.config import Options
 from dualsl.workflow.fingerprint import Code
@@ -47,6 +47,7 @@ class ExperimentJobs:
         self.name, self.experiment, self.options, self.results = name, experiment, options, results
         self.code, self.raw, self.metrics_of = code, raw, cache(experiment.metrics_of)
         self.specs: dict[str, Spec] = {}
+        self.speedups = Speedups(compile=options.compile, cuda_graphs=options.cuda_graphs)
         self.primals = experiment.variants or {"": experiment.primal}
         extras = experiment.extras if options.extras is None else options.extras
         possible: list[str] = list(filter(experiment.can_run, extras))
@@ -64,6 +65,7 @@ class ExperimentJobs:
             spec = make_spec(name, self.results, step, settings, self.code, needs=needs, **fields)
             if spec.trains:
                 spec.precision = self.options.precision
+                spec.config_keys |= {f"speedups.{key}": key for key in Speedups.model_fields}
                 spec.reads = ["train", "valid", *(spec.reads or [])]
             architectures = (
                 part for part in code_named_in(settings) if isinstance(part, Architecture)
@@ -121,6 +123,7 @@ class ExperimentJobs:
             learners={role: self.learner(role)},
             training=self.stage(role).training,
             seed=seed_for(role, 0),
+            speedups=self.speedups,
             with_unpaired=with_unpaired,
         )
         reads = [UNPAIRED[side]] * with_unpaired
@@ -147,6 +150,7 @@ class ExperimentJobs:
             learners={role: self.learner(role, variant)},
             training=self.stage(role, variant).training,
             seed=seed_for(role, seed),
+            speedups=self.speedups,
         )
         job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
         return self.add(job, settings, {"data": self.data}, config_keys=self.config_keys(role))
@@ -220,6 +224,7 @@ class ExperimentJobs:
             learners=learners,
             training=training,
             seed=seed_for("joint", run.seed),
+            speedups=self.speedups,
             watched=("valid", "test") if curve else (),
             objective=f"dualsl.training.objectives.{objective}:build",
             options=options,

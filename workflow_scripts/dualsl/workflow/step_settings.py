@@ -8,7 +8,7 @@ from dualsl.arms import Decoder
 from dualsl.import_paths import ImportPath
 from dualsl.models.architecture import AnyArchitecture
 from dualsl.strict import Strict
-from dualsl.training.settings import Lambdas, Optimizer, Training
+from dualsl.training.settings import Lambdas, Optimizer, Speedups, Training
 
 # The job depends on the code that such a field names, as it does on its architectures' code.
 CodePath = Annotated[Any, AfterValidator(ImportPath)]
@@ -37,6 +37,7 @@ class Train(Strict):
     learners: dict[str, LearnerSettings]
     training: Training | None
     seed: int
+    speedups: Speedups
     watched: tuple[str, ...] = ()  # splits that are measured from step 0, for curves
 
 

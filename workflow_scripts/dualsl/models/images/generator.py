@@ -16,6 +16,7 @@ from dualsl.models.images.pixelcnn import PixelCNN
 from dualsl.models.model import Decoding, Model
 
 SAMPLES_AT_ONCE = 250
+CARD_BYTES = 16 * 10**9  # `kept_images` is for each so many of a GPU's memory
 
 
 class ImageModel(Model):
@@ -28,12 +29,22 @@ class ImageModel(Model):
         self.kept_images = kept_images
         self.network, self.shape = PixelCNN(**sizes, classes=classes, channels=shape[0]), shape
 
+    def images_kept(self, batch: Batch) -> int:
+        """How many images' activations a training step holds at a time."""
+        if not self.kept_images:
+            return len(batch.x)
+        device = batch.x.device
+        memory = torch.cuda.get_device_properties(device).total_memory if batch.x.is_cuda else 0
+        in_bf16 = self.kept_images * max(1, memory // CARD_BYTES)
+        return in_bf16 if torch.is_autocast_enabled(device.type) else math.ceil(in_bf16 / 2)
+
+    def replayable(self, batch: Batch) -> bool:
+        """Computing a part again needs the random state, which a graph cannot save."""
+        return len(batch.x) <= self.images_kept(batch)
+
     def log_prob(self, batch: Batch) -> Tensor:
-        if not (self.kept_images and torch.is_grad_enabled()):
-            return self.network.log_prob(batch.x, batch.y)
         # Only the last part's activations are kept. The backward pass computes the others again.
-        in_bf16 = torch.is_autocast_enabled(batch.x.device.type)
-        size = self.kept_images if in_bf16 else math.ceil(self.kept_images / 2)
+        size = self.images_kept(batch) if torch.is_grad_enabled() else len(batch.x)
         cuts = sorted(range(len(batch.x) - size, 0, -size))
         *earlier, last = zip(batch.x.tensor_split(cuts), batch.y.tensor_split(cuts), strict=True)
         parts = [checkpoint(self.network.log_prob, *part, use_reentrant=False) for part in earlier]

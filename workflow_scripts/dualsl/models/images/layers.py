@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dualsl.models.kernels.compiled import compilable
+
 # Below this spread an output counts as constant, and initialisation does not rescale it.
 MIN_SPREAD = 1e-4
 # For fewer values than these, one slow operation beats several fast ones.
@@ -36,6 +38,7 @@ def _halves(features: Tensor) -> list[Tensor]:
     return [half.contiguous() for half in features.chunk(2, -1)]
 
 
+@compilable()
 def concat_elu(features: Tensor) -> Tensor:
     """[..., C] -> [..., 2C]: the ELU of the features and of their negatives."""
     if features.is_cpu and features.numel() >= FEWEST_FOR_ELU:

@@ -12,6 +12,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from dualsl.models.kernels.compiled import compilable
+
 PARAMETERS = {1: 3, 3: 10}  # of a component, by the number of channels
 HALF_BIN = 1 / 255
 # The ceiling only keeps a bin's width from underflowing to zero.
@@ -23,6 +25,7 @@ def rescale(values: Tensor) -> Tensor:
     return values.float() / 127.5 - 1
 
 
+@compilable()
 def log_prob(parameters: Tensor, pixels: Tensor) -> Tensor:
     """Parameters [N, parameters, ...] and uint8 pixels [N, channels, ...] -> fp32 nats [N, ...]."""
     logits, means, log_scales, couplings = _unpack(parameters, pixels.size(1))

@@ -20,6 +20,7 @@ from dualsl.models.images.layers import (
     concat_elu,
     glu,
 )
+from dualsl.models.kernels.compiled import compilable
 from dualsl.models.kernels.dropout import dropout
 from dualsl.models.kernels.precision import autocast
 
@@ -56,6 +57,7 @@ class GatedBlock(nn.Module):
             nn.Parameter(0.05 * torch.randn(classes, 2 * filters)) if classes else None
         )
 
+    @compilable()
     def forward(
         self, features: Tensor, activated: Tensor, links: list[Tensor], labels: Tensor | None
     ) -> Tensor:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from dualsl.data.dataset import Batch
 from dualsl.models.classifier import Classifier
 from dualsl.models.images.augment import augment
+from dualsl.models.kernels.compiled import compilable
 
 # Roughly the mean and spread of the values in photographs. Batch normalisation absorbs the rest.
 PIXEL_MEAN = 120.0
@@ -28,6 +29,7 @@ class ResidualBlock(nn.Module):
         self.first = _normalised_convolution(inputs, outputs, 2 if self.new_channels else 1)
         self.second = _normalised_convolution(outputs, outputs)
 
+    @compilable()
     def forward(self, features: Tensor) -> Tensor:
         residual = self.second(self.first(features).relu_())
         if self.new_channels:
@@ -63,6 +65,9 @@ class ImageClassifier(Classifier):
         super().__init__()
         self.network = ResNet(depth, classes, width, channels)
         self.padding, self.flip = padding, flip
+
+    def replayable(self, batch: Batch) -> bool:
+        return True
 
     def logits(self, batch: Batch) -> Tensor:
         return self.network(augment(batch.x, self.padding, self.flip) if self.training else batch.x)

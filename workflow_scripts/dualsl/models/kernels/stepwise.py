@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from dualsl.models.kernels.alignment import aligned
 from dualsl.models.kernels.precision import autocast
 
 
@@ -80,8 +81,13 @@ def gru_steps(
     """(projected input, state) → new state, for a GRU with this hidden-to-hidden weight."""
     recall = repeated(weight.mT, bias, steps, rows)
     if weight.is_cuda:  # the one kernel that `nn.GRUCell` calls there
-        gates = torch.ops.aten._thnn_fused_gru_cell
-        return lambda projected, state: gates(projected, recall(state), state)[0]
+
+        def fused(projected: Tensor, state: Tensor) -> Tensor:
+            parts = (part.flatten(0, -2) for part in (projected, recall(state), state))
+            new: Tensor = torch.ops.aten._thnn_fused_gru_cell(*parts)[0]
+            return new.view_as(state)
+
+        return fused
     return lambda projected, state: _GRUGates.apply(projected, recall(state), state)
 
 
@@ -93,9 +99,10 @@ def run_side_by_side(layers: list[nn.GRU], inputs: list[Tensor]) -> tuple[Tensor
         for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
     )
     by_step = torch.stack([sequence.transpose(0, 1) for sequence in inputs]).flatten(1, 2)
-    projected = torch.baddbmm(into_bias[:, None], by_step, into.mT)
+    projected = torch.baddbmm(into_bias[:, None], aligned(by_step), aligned(into).mT)
     advance = gru_steps(weight, bias, steps, rows)
     states = [projected.new_zeros(len(layers), rows, weight.size(-1))]
-    for step in projected.split(rows, 1):
+    by_step = projected.unflatten(1, (steps, rows)).transpose(0, 1)
+    for step in by_step.contiguous() if by_step.is_cuda else by_step:  # as its kernel takes them
         states.append(advance(step, states[-1]))
     return torch.stack(states[1:], 2).unbind()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from torch import Tensor, nn
 
 from dualsl.data.dataset import Batch
+from dualsl.models.kernels.alignment import aligned_linear
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.model import Model
@@ -50,7 +51,13 @@ class LanguageModel(Model):
         if self.label is not None:
             inputs = inputs + self.label(labels)[:, None]
         states, last = run_recurrent(self.lstm, inputs, state)
-        return self.read_state(self.dropout(states)) + self.read_word(inputs), last
+        of_state = aligned_linear(
+            self.dropout(states), self.read_state.weight, self.read_state.bias
+        )
+        return of_state + aligned_linear(inputs, self.read_word.weight, None), last
+
+    def replayable(self, batch: Batch) -> bool:
+        return not self.output.is_clustered
 
     def log_prob(self, batch: Batch) -> Tensor:
         tokens: Tensor = getattr(batch, self.sides)

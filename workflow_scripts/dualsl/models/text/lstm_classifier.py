@@ -31,6 +31,9 @@ class TextClassifier(Classifier):
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
         self.read_out = nn.Sequential(Dropout(state_dropout), nn.Linear(hidden, classes))
 
+    def replayable(self, batch: Batch) -> bool:
+        return True
+
     def logits(self, batch: Batch) -> Tensor:
         x = batch.x
         states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))

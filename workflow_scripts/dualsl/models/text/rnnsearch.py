@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.data.text.vocabulary import PAD
+from dualsl.models.kernels.alignment import aligned_linear
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.precision import autocast
 from dualsl.models.kernels.recurrent import run_recurrent
@@ -14,6 +15,8 @@ from dualsl.models.kernels.stepwise import gru_steps, repeated, run_side_by_side
 from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import Softmax, previous_tokens
+
+CUDNN = [False]
 
 
 class Memory(NamedTuple):
@@ -91,7 +94,7 @@ class RNNSearch(EncoderDecoder):
             return values.flatten(0, 1).index_select(0, mirror).view(values.shape)
 
         encoders, inputs = [self.forward_encoder, self.backward_encoder], [words, mirrored(words)]
-        if source.is_cuda or not self.stepwise:
+        if (source.is_cuda and CUDNN[0]) or not self.stepwise:
             onward, backward = (states for states, _ in map(run_recurrent, encoders, inputs))
         else:
             onward, backward = run_side_by_side(encoders, inputs)
@@ -141,7 +144,7 @@ class RNNSearch(EncoderDecoder):
             layers = self.layers(memory)
         else:
             layers = self.layers_for_training(memory, words.size(1))
-            words = nn.functional.linear(words, self.word_cell.weight_ih, self.word_cell.bias_ih)
+            words = aligned_linear(words, self.word_cell.weight_ih, self.word_cell.bias_ih)
         steps = []
         for word in words.split(1, dim=1):
             steps.append(self.advance(layers, memory, state, word))
@@ -149,7 +152,8 @@ class RNNSearch(EncoderDecoder):
         return [torch.cat(column, 1) for column in zip(*steps, strict=True)]
 
     def combine(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
-        features: Tensor = self.dropout(self.read_out(torch.cat([state, word, context], -1)).tanh())
+        inputs, layer = torch.cat([state, word, context], -1), self.read_out
+        features: Tensor = self.dropout(aligned_linear(inputs, layer.weight, layer.bias).tanh())
         return features
 
     def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:

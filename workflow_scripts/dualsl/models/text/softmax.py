@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.kernels.alignment import aligned
 from dualsl.models.kernels.precision import autocast
 
 CLUSTER_BIAS = 3.0  # a cluster starts as likely as twenty common words
@@ -49,7 +50,7 @@ class _TargetLogProb(torch.autograd.Function):
 
 
 def target_log_prob(features: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
-    features, weight, bias = map(autocast, (features, weight, bias))
+    features, weight, bias = map(autocast, (aligned(features), aligned(weight), bias))
     rows = len(targets)
     if features.is_cpu and features.dtype == torch.bfloat16 and (spare := -rows % ROW_MULTIPLE):
         features = nn.functional.pad(features, (0, 0, 0, spare))
@@ -95,6 +96,11 @@ class Softmax(nn.Module):
             self.cluster_weight = nn.Parameter(torch.randn(clusters, size) / size)
             self.cluster_bias = nn.Parameter(torch.full((clusters,), CLUSTER_BIAS))
 
+    @property
+    def is_clustered(self) -> bool:
+        """If so, the host has to count each cluster's tokens in every batch."""
+        return len(self.sizes) > 1
+
     @torch.no_grad()
     def start_from_frequencies(self, tokens: Tensor) -> None:
         """Sets the biases to predict each word as often as it comes among the padded `tokens`."""
@@ -109,7 +115,7 @@ class Softmax(nn.Module):
 
     def levels(self) -> list[Level]:
         """The head first. Its last choices are the clusters."""
-        if len(self.sizes) == 1:
+        if not self.is_clustered:
             return [Level(self.weight, self.bias, 0)]
         common, *tails = map(
             Level, self.weight.split(self.sizes), self.bias.split(self.sizes), self.starts

@@ -47,6 +47,9 @@ class Translator(Model):
     def pair(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return getattr(batch, self.source.side), getattr(batch, self.target.side)
 
+    def replayable(self, batch: Batch) -> bool:
+        return not self.network.output.is_clustered
+
     def initialise(self, batch: Batch) -> None:
         self.network.output.start_from_frequencies(self.pair(batch)[1])
 

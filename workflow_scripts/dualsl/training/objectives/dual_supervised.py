@@ -9,6 +9,7 @@ from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import PAD
 from dualsl.duality import gap, penalties
 from dualsl.errors import UserError
+from dualsl.models.kernels.streams import in_parallel
 from dualsl.models.model import Model
 from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.settings import Lambdas
@@ -39,11 +40,12 @@ class DualSupervised:
     log_py: Tensor
     lambdas: Lambdas
     placebo: bool = False  # each example gets its neighbour's gap
+    replayable = True
 
     def __call__(self, models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
-        primal, dual = models["primal"], models["dual"]
-        log_py_given_x, primal_loss = primal.log_prob_and_loss(batch)
-        log_px_given_y, dual_loss = dual.log_prob_and_loss(batch)
+        (log_py_given_x, primal_loss), (log_px_given_y, dual_loss) = in_parallel(
+            lambda role: models[role].log_prob_and_loss(batch), ["primal", "dual"]
+        )
         log_px, log_py = self.log_px[batch.rows], self.log_py[batch.rows]
         if self.placebo:
             # A batch is in random order, and rolling it leaves dropout's random numbers as in DSL.

@@ -10,6 +10,7 @@ from dualsl.models.model import Model
 from dualsl.training.settings import Lambdas
 
 # From the models by role and a batch, each model's loss for each example.
+# One whose attribute `replayable` is true promises what `Model.replayable` does.
 Objective = Callable[[Mapping[str, Model], Batch], dict[str, Tensor]]
 
 
