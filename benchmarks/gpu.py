@@ -97,6 +97,7 @@ def dsl_steps(
     losses = Losses(models, objective).train()
     gradients = Gradients(losses, split, order.mean_size, 1, bf16, speedups)
 
+    @true_fp32()  # as in a job
     def ours() -> int:
         for rows in all_rows:
             gradients.accumulate(rows)

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from dualsl.data.dataset import Batch, Split
 from dualsl.models.kernels.compiled import compiling
+from dualsl.models.kernels.precision import tf32_recurrence
 from dualsl.models.model import Model
 from dualsl.training import processes
 from dualsl.training.objectives.objective import Objective
@@ -80,7 +81,10 @@ class Gradients:
         return self._backward(batch, weight)
 
     def _backward(self, batch: Batch, weight: float) -> Tensor:
-        with compiling() if self.compile else nullcontext():
+        with (
+            compiling() if self.compile else nullcontext(),
+            tf32_recurrence() if self.bf16 else nullcontext(),
+        ):
             with torch.autocast(batch.x.device.type, torch.bfloat16, enabled=self.bf16):
                 losses: Tensor = self.losses(batch) * weight
             losses.sum().backward()
