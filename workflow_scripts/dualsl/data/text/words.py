@@ -5,7 +5,7 @@ clusters) for other scripts that have no spaces.
 import re
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from dualsl.data.text.language_tags import language_of
@@ -38,6 +38,9 @@ class Words:
     def __init__(self, language: str) -> None:
         self.language = language_of(language)
         self.split_spelling = lru_cache(REMEMBERED)(self._split_spelling)
+        self.split_between_words = lru_cache(REMEMBERED)(
+            lambda spelling: self._split_spelling("A", spelling, "A")
+        )
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -72,15 +75,21 @@ class Words:
             return self.split_chinese(" ".join(spellings))
         if "'" in line and "' '" in (line := " ".join(spellings)):  # its rules reach across these
             return self.moses(line)
-        words: list[str] = []
-        for position, spelling in enumerate(spellings, 1):
-            if spelling.isascii() and spelling.isalnum():
-                words.append(spelling)
-            else:
-                following = spellings[position][0] if position < len(spellings) else ""
-                after = self.stand_in(following) if spelling[-1] == "." else "A" * bool(following)
-                words += self.split_spelling("A" * (position > 1), spelling, after)
-        return words
+        if len(spellings) < 2:
+            return list(self.split_in_place(spellings, 0)) if spellings else []
+        first, last = (self.split_in_place(spellings, place) for place in (0, len(spellings) - 1))
+        parts = [first, *map(self.split_between_words, spellings[1:-1]), last]
+        if line.count(".") > spellings[-1].count("."):
+            for place, spelling in enumerate(spellings):
+                if spelling[-1] == ".":
+                    parts[place] = self.split_in_place(spellings, place)
+        return list(chain.from_iterable(parts))
+
+    def split_in_place(self, spellings: list[str], place: int) -> tuple[str, ...]:
+        spelling = spellings[place]
+        following = spellings[place + 1][0] if place + 1 < len(spellings) else ""
+        after = self.stand_in(following) if spelling[-1] == "." else "A" * bool(following)
+        return self.split_spelling("A" * (place > 0), spelling, after)
 
     @cached_property
     def stand_in(self) -> Any:
@@ -93,15 +102,15 @@ class Words:
 
         return cache(kind)
 
-    def _split_spelling(self, before: str, spelling: str, after: str) -> list[str]:
-        if PLAIN_WORD.fullmatch(spelling):
-            return [spelling]
+    def _split_spelling(self, before: str, spelling: str, after: str) -> tuple[str, ...]:
+        if PLAIN_WORD.fullmatch(spelling) or (spelling.isascii() and spelling.isalnum()):
+            return (spelling,)
         if PLAIN_WORD.fullmatch(stem := spelling[:-1]):  # most of the rest, so worth a shortcut
             ends_sentence = after in ("", "A") and stem not in self.abbreviations
             if spelling[-1] in ",;:?!)" or (spelling[-1] == "." and ends_sentence):
-                return [stem, spelling[-1]]
+                return stem, spelling[-1]
         words = self.moses(f"{before} {spelling} {after}")
-        return words[len(before) : len(words) - len(after)]
+        return tuple(words[len(before) : len(words) - len(after)])
 
     def tokenize(self, text: str) -> list[str]:
         return list(self.tokenizer.tokenize(text, escape=False))
