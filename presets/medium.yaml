@@ -45,6 +45,27 @@ en-zh:
   <<: *translation
   data: {corpus: tatoeba, languages: [en, zh], vocabulary: 7000, ignore_case: [en], held_out: 1500}
 
+# Run only when named in `experiments`: the paper's En-Fr test set, after 200,000 pairs of Europarl.
+wmt-sample:
+  <<: *translation
+  data: {corpus: wmt_sample, languages: [en, fr], vocabulary: 30000}
+  marginal:
+    model: {embedding: 1024, hidden: 1024, dropout: 0.3, tied: true}
+    training: {epochs: 3, batch_size: 128, validations: 3}
+    optimizer: {rate: 0.001, warmup: 100, clip: 5, weight_decay: 0.1}
+  primal: &europarl
+    model: {embedding: 620, hidden: 1000, dropout: 0.3, tied: true}
+    training: {epochs: 6, batch_size: 128, validations: 6}
+    optimizer: {rate: 0.0007, warmup: 200, clip: 5, weight_decay: 0.1}
+  dual: *europarl
+  dsl:
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 1, batch_size: 128, validations: 3}
+    primal_optimizer: *continued
+    dual_optimizer: *continued
+  cold_start: {epochs: 6, batch_size: 128, validations: 6}
+
 sentiment:
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000}

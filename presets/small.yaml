@@ -69,6 +69,33 @@ en-de-transformer:
   unpaired: {<<: *unpaired, optimizer: {<<: *steady_continued, rate: 0.0005}}
   plus: {<<: *plus, primal_optimizer: *steady_continued, dual_optimizer: *steady_continued}
 
+# Likewise: the paper's En-Fr test set, after 200,000 pairs of Europarl. It needs `data`.
+wmt-sample:
+  <<: *translation
+  sweep: [1]
+  extras: [mrt]
+  data: {corpus: wmt_sample, languages: [en, fr], vocabulary: 15000}
+  marginal:
+    model: {embedding: 128, hidden: 256, tied: true, cutoffs: &more_clusters [400, 1500, 5000]}
+    training: {epochs: 1, batch_size: 64, validations: 2}
+    optimizer: &long_run {<<: *adam, rate: 0.003, warmup: 100, weight_decay: 0.05}
+  primal: &europarl
+    model: {embedding: 192, hidden: 192, attention: 96, dropout: 0.05, tied: true, cutoffs: *more_clusters}
+    training: {epochs: 3, batch_size: 128, validations: 3}
+    optimizer: *long_run
+  dual: *europarl
+  dsl:
+    <<: *dsl
+    training: {epochs: 0.5, batch_size: 128, validations: 2}
+    primal_optimizer: &long_run_continued {<<: *long_run, rate: 0.0005, warmup: 50}
+    dual_optimizer: *long_run_continued
+    test_curve: false
+  cold_start: {epochs: 3, batch_size: 128, validations: 3}
+  mrt:
+    samples: 16
+    training: {epochs: 0.015, batch_size: 16, validations: 2}
+    optimizer: {rate: 0.0001, warmup: 20, clip: 1}
+
 sentiment:
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000, max_length: 300}
