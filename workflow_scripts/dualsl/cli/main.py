@@ -19,6 +19,11 @@ Every option goes to Snakemake (see `snakemake --help`):
   dualsl run --config preset=small experiments=[en-de] seeds=[1,2,3]
   dualsl run -n                    only list what would run
   dualsl run --profile slurm"""
+REHEARSE = """Runs every stage of the study for a few steps, at full model size and with its largest
+batch, and prints each stage's peak memory and projected time on this machine. The study's own
+results are not touched. It takes the options of `dualsl run`:
+
+  dualsl rehearse --config preset=paper"""
 INIT = """Checks your data, says what it found, and writes DIR/config.yaml with an experiment named
 `mine`, sized for the data and this machine. Then: cd DIR && dualsl run
 
@@ -76,6 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
     init.add_argument("--columns", nargs=2, metavar=("X", "Y"), help="a table's, by name or from 1")
 
     command("run", "train, evaluate and write the report", RUN)
+    command("rehearse", "see whether a study fits, and how long it takes", REHEARSE)
 
     predict = command("predict", "use a finished model", PREDICT)
     score = command("score", "give pairs their log-probabilities and gap", SCORE)
@@ -108,19 +114,24 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def run(options: list[str]) -> None:
-    """Becomes Snakemake, so that signals and the exit status are its own."""
+def snakemake_command(options: list[str]) -> list[str]:
     for place, word in enumerate(options[1:], 1):
         if options[place - 1] == "--profile" and word == "slurm" and not Path(word).exists():
             options[place] = str(HOME / "profiles" / word)
     defaults = ["--cores", "all", "--snakefile", str(HOME / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *options])
+    return [sys.executable, "-m", "snakemake", *defaults, *options]
 
 
 def main(words: list[str] | None = None) -> None:
     words = sys.argv[1:] if words is None else words
-    if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
-        run(words[1:])
+    wants_help = words[1:] in (["-h"], ["--help"])
+    if words[:1] == ["run"] and not wants_help:
+        # It becomes Snakemake, so that signals and the exit status are Snakemake's own.
+        os.execv(sys.executable, snakemake_command(words[1:]))
+    if words[:1] == ["rehearse"] and not wants_help:
+        from dualsl.cli.rehearse import rehearse
+
+        return rehearse(snakemake_command(words[1:]))
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     arguments = build_parser().parse_args(words)
     try:

@@ -20,6 +20,7 @@ from dualsl.data.readers.opening import container
 from dualsl.digests import has_digest, signature
 from dualsl.errors import UserError
 from dualsl.import_paths import ImportPath
+from dualsl.steps import rehearsal
 from dualsl.steps.job import Job
 from dualsl.workflow import hardware, reports
 from dualsl.workflow.causes import code_by_module, key_of
@@ -159,7 +160,11 @@ def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespa
         arguments.checkpoint_seconds,
         arguments.jobs_per_gpu,
     )
-    load_step(entry.spec, code).run(job)
+    step = load_step(entry.spec, code)
+    if entry.spec.rehearsed_examples:
+        rehearsal.run(step, job, entry.spec.rehearsed_examples)
+    else:
+        step.run(job)
     return job
 
 

@@ -18,7 +18,7 @@ SHIFT_EXAMPLES = 500
 
 def scored(scores: Mapping[str, Tensor], most: int) -> int:
     """How many examples to use. The marginals cover the first ones, which DSL trains on."""
-    return min(most, len(scores["x"]))
+    return min(most, len(scores["x"]), len(scores["y"]))
 
 
 def training_loss(model: Model, train: Split, scores: Mapping[str, Tensor]) -> float:

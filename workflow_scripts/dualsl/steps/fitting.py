@@ -76,7 +76,7 @@ def train_models(
         settings.watched,
         settings.speedups,
     )
-    history = train(learners, objective, data, settings.training, options)
+    history = (job.train or train)(learners, objective, data, settings.training, options)
     job.started -= options.earlier_seconds
     for learner in learners.values():
         learner.model.load_state_dict(learner.best_weights)

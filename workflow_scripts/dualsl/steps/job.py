@@ -1,6 +1,7 @@
 """What a step is handed."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ class Job:
     threads: int
     checkpoint_seconds: float
     jobs_per_gpu: int
+    train: Callable | None = None  # in place of the training loop, in a rehearsal
 
     # For the result's provenance, filled in by the step.
     started: float = field(default_factory=time.monotonic)  # moved to count only time at work

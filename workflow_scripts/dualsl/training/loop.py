@@ -57,10 +57,7 @@ def train(
     options: LoopOptions,
 ) -> History:
     """Trains, or resumes, and leaves each learner's `best_weights` on validation."""
-    models = {role: learner.model for role, learner in learners.items()}
-    sides = "".join(sorted({side for model in models.values() for side in model.sides}))
-    split = data.splits["train"]
-    order = BatchOrder(split.lengths(sides, training.examples), training, options.seed)
+    order, losses, gradients = set_up(learners, objective, data, training, options)
     validations = range(1, training.validations + 1)
     validated_steps = {math.ceil(order.steps * n / training.validations) for n in validations}
 
@@ -72,10 +69,7 @@ def train(
     else:
         step, history = 0, measure(learners, data, options.watched, step=0)
 
-    losses = Losses(models, objective).train()
-    gradients = Gradients(
-        losses, split, order.mean_size, training.micro_batches, options.bf16, options.speedups
-    )
+    losses.train()
     progress = Progress(list(learners), step, order.steps, options.checkpoints)
     last_saved = time.monotonic()
     canary = torch.zeros((), device=data.device)  # stays zero while all is finite
@@ -112,6 +106,24 @@ def train(
                 log.info("stopped at step %d; the same command resumes from there", step)
                 raise SystemExit(128 + max(stops, default=signal.SIGTERM))
     return history
+
+
+def set_up(
+    learners: Mapping[str, Learner],
+    objective: Objective,
+    data: Data,
+    training: Training,
+    options: LoopOptions,
+) -> tuple[BatchOrder, Losses, Gradients]:
+    models = {role: learner.model for role, learner in learners.items()}
+    sides = "".join(sorted({side for model in models.values() for side in model.sides}))
+    split = data.splits["train"]
+    order = BatchOrder(split.lengths(sides, training.examples), training, options.seed)
+    losses = Losses(models, objective).train()
+    gradients = Gradients(
+        losses, split, order.mean_size, training.micro_batches, options.bf16, options.speedups
+    )
+    return order, losses, gradients
 
 
 def save(learners: Mapping[str, Learner], folder: Path, step: int, **record: Any) -> None:

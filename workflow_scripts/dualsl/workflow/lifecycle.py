@@ -15,10 +15,11 @@ from dualsl.digests import has_digest
 from dualsl.errors import UserError
 from dualsl.files import write_json
 from dualsl.workflow import copies, earlier_models, hardware
-from dualsl.workflow.config import load_config
+from dualsl.workflow.config import Config, load_config
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.messages import INTERRUPTED
 from dualsl.workflow.plan import Plan, make_plan
+from dualsl.workflow.rehearsal import REHEARSING, rehearsal_plan
 from dualsl.workflow.spec import REPORTS
 from dualsl.workflow.states import Survey, retraining
 from dualsl.workflow.store import Store
@@ -35,10 +36,14 @@ REAL_DATA = "--cores 2 --config preset=small experiments=[en-de] seeds=[1]"
 _lock = FileLock(RUN_LOCK, thread_local=False)  # the system frees it however the run ends
 
 
-def current_plan(home: Path, overrides: dict[str, Any]) -> Plan:
+def current_config(home: Path, overrides: dict[str, Any]) -> Config:
     """`home` holds the Snakefile. A config.yaml in the working folder goes on top of its own."""
     files = [home / "config.yaml", Path("config.yaml")]
-    return make_plan(load_config(home / "presets", files, overrides))
+    return load_config(home / "presets", files, overrides)
+
+
+def current_plan(home: Path, overrides: dict[str, Any]) -> Plan:
+    return make_plan(current_config(home, overrides))
 
 
 def probe_for(plan: Plan) -> Callable[[], str]:
@@ -50,7 +55,12 @@ def probe_for(plan: Plan) -> Callable[[], str]:
 def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dry: bool) -> Plan:
     """With the jobs that are stale. On a cluster, `use_gpu` is None."""
     try:
-        plan = current_plan(home, overrides)
+        config = current_config(home, overrides)
+        if REHEARSING in os.environ:
+            on_cpu = use_gpu is not None and "cpu" in hardware.probe(use_gpu, "auto")
+            plan = rehearsal_plan(config, "cpu" if on_cpu else "gpu")
+        else:
+            plan = make_plan(config)
         plan.overrides, plan.use_gpu = dict(overrides), use_gpu
         jobs = Survey(plan, probe_for(plan)).jobs
     except UserError as error:
@@ -138,7 +148,7 @@ def succeed(plan: Plan, scheduled: Collection[str]) -> None:
     report = Path(plan.results, "report.html")
     if "report" in scheduled or "report" not in plan.stale:  # or it is out of date
         print(f"\nReport: {report.absolute()}", file=sys.stderr)
-    if plan.options["preset"] == "quick":
+    if plan.options["preset"] == "quick" and not plan.is_rehearsal:
         command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
         print(f"Its data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr)
 

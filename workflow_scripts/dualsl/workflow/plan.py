@@ -28,6 +28,10 @@ class Plan:
     stale: dict[str, list[str]] = field(default_factory=dict)  # jobs and downloads, with reasons
     lacks_specs: bool = False
 
+    @property
+    def is_rehearsal(self) -> bool:
+        return bool(self.specs["collect"].rehearsed_examples)
+
     def spec_text(self, job: str) -> str:
         return json.dumps({"format": FORMAT, **vars(self.specs[job])}, sort_keys=True)
 
@@ -62,9 +66,11 @@ class Plan:
         return cls(specs=specs, **fields)
 
 
-def make_plan(config: Config) -> Plan:
+def make_plan(config: Config, subfolder: str = "") -> Plan:
     options = config.options
-    plan = Plan(f"results/{options.preset}", options.model_dump(mode="json"), {}, {})
+    plan = Plan(
+        str(Path("results", options.preset, subfolder)), options.model_dump(mode="json"), {}, {}
+    )
     summaries, code = [], Code()
     for name, experiment in config.experiments.items():
         raw = locate(name, experiment.data, options.data)

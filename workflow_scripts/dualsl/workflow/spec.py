@@ -33,6 +33,7 @@ class Spec:
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     comparison: str | None = None  # shared with the jobs that must have run on like hardware
     config_keys: dict[str, str] = field(default_factory=dict)  # users' names for its settings
+    rehearsed_examples: int = 0  # in a rehearsal: how many are scored and evaluated
 
     @classmethod
     def read(cls, path: Path) -> "Spec":

@@ -27,9 +27,9 @@ def pace_of(job: JobState) -> Pace:
         return Pace(0, None)
 
 
-def work_of(spec: Spec) -> dict[str, float]:
+def work_of(spec: Spec, counts: dict[str, int]) -> dict[str, float]:
     """For each model, how many examples the job trains on, or their equal in other work."""
-    counts, settings = read_json(spec.input("data") / "data.json")["counts"], spec.settings
+    settings = spec.settings
     if spec.step == "score":
         examples = min(counts["train"], settings["examples"] or counts["train"])
         if settings["held_out"]:
@@ -50,6 +50,12 @@ def work_of(spec: Spec) -> dict[str, float]:
     )
 
 
+def seconds_for(work: dict[str, float], paces: dict[str, float]) -> float:
+    """`paces` are some models' seconds an example."""
+    usual = paces.get("primal", mean(paces.values()))
+    return sum(paces.get(role, usual) * examples for role, examples in work.items())
+
+
 def seconds_left(jobs: list[JobState]) -> float | None:
     """For one experiment, one job after another. None until one of its models has been timed.
 
@@ -59,7 +65,8 @@ def seconds_left(jobs: list[JobState]) -> float | None:
         return 0
     if jobs[0].state != "done":  # its data
         return None
-    work = {job.spec.name: work_of(job.spec) for job in jobs[1:]}
+    counts = read_json(jobs[0].spec.output / "data.json")["counts"]
+    work = {job.spec.name: work_of(job.spec, counts) for job in jobs[1:]}
     paces = {
         role: seconds / examples
         for job in jobs[1:]
@@ -73,10 +80,7 @@ def seconds_left(jobs: list[JobState]) -> float | None:
     def left(job: JobState) -> float:
         share, seconds = pace_of(job)
         if seconds is None:
-            usual = paces.get("primal", mean(paces.values()))
-            seconds = sum(
-                paces.get(role, usual) * examples for role, examples in work[job.spec.name].items()
-            )
+            seconds = seconds_for(work[job.spec.name], paces)
         return (1 - share) * seconds
 
     return sum(map(left, jobs[1:]))

@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-
 CUDNN: Any = torch.backends.cudnn
 
 
