@@ -8,7 +8,7 @@ min_version("9.27")
 HOME = Path(workflow.basedir)
 sys.path.insert(0, str(HOME / "workflow_scripts"))
 
-from dualsl.workflow import lifecycle
+from dualsl.workflow import cluster, lifecycle
 
 ON_A_CLUSTER = workflow.non_local_exec or not workflow.is_main_process
 
@@ -42,6 +42,9 @@ onstart:
     workflow.dag.untilrules.clear()
     workflow.dag.untilfiles.clear()
     lifecycle.start(plan, scheduled_jobs())
+    if ON_A_CLUSTER:
+        cluster.retry_only_what_can_succeed(lambda job: job_name(job.rule.name, job.wildcards))
+        cluster.requeue_preempted_jobs()
 
 
 onsuccess:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs `quick` through a real one-node Slurm on loopback, and cancels one job in mid-training.
+# Runs `quick` through a real one-node Slurm on loopback. In mid-training one job is cancelled, and
+# another is pre-empted by a partition that does not requeue. Then a job fails for good, just once.
 # Run it as root on a throw-away Debian machine, after `make` and:
 #   apt-get install slurmctld slurmd slurm-client munge && .venv/bin/pip install '.[slurm]'
 set -euo pipefail
@@ -36,7 +37,10 @@ SlurmctldPidFile=$state/slurmctld.pid
 SlurmdPidFile=$state/slurmd.pid
 GresTypes=gpu
 NodeName=$node NodeAddr=127.0.0.1 CPUs=2 RealMemory=8000 Gres=gpu:2
-PartitionName=all Nodes=$node Default=YES
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=all Nodes=$node Default=YES PriorityTier=1
+PartitionName=urgent Nodes=$node PriorityTier=2
 CONFIG
 # Two device nodes stand in for GPUs.
 mknod "$state/gpu0" c 1 3
@@ -51,26 +55,39 @@ slurmctld -D 2> "$state/slurmctld.log" &
 slurmd -D 2> "$state/slurmd.log" &
 timeout 60 bash -c 'until sinfo --noheader | grep -q idle; do sleep 1; done'
 
-snakemake --profile profiles/slurm --slurm-no-account --slurm-init-seconds-before-status-checks 2 \
-    --seconds-between-status-checks 2 --config checkpoint_seconds=0.2 > snakemake.log 2>&1 &
+submit() {
+    snakemake --profile profiles/slurm --slurm-no-account --seconds-between-status-checks 2 \
+        --slurm-init-seconds-before-status-checks 2 --config 'experiments=[en-de]' "$@"
+}
+submit checkpoint_seconds=0.2 > snakemake.log 2>&1 &
 workflow=$!
 
-# Cancel the first joint run that has written a checkpoint.
-cancelled=
-while [[ -z $cancelled ]] && kill -0 $workflow; do
-    for checkpoint in $(compgen -G 'results/quick/checkpoints/*/step-*.pt' || true); do
-        IFS=/ read -r experiment rule run < "$(dirname "$checkpoint")/job.txt"
-        id=$(squeue --noheader --states R --format '%i %k' | grep "_dual_.*${experiment}_$run\$" || true)
-        if [[ $rule == dual && -n $id ]]; then
-            scancel "${id%% *}"
-            cancelled=$experiment/$rule/$run
-            break
-        fi
+# Prints the name and the Slurm id of a running job of that rule, once it has written a checkpoint.
+await_checkpoint() {
+    while kill -0 $workflow; do
+        for checkpoint in $(compgen -G 'results/quick/checkpoints/*/step-*.pt' || true); do
+            IFS=/ read -r experiment rule run < "$(dirname "$checkpoint")/job.txt"
+            id=$(squeue --noheader --states R --format '%i %k' | grep "_$1_.*${experiment}_$run\$" || true)
+            if [[ $rule == "$1" && -n $id ]]; then
+                echo "$experiment/$rule/$run ${id%% *}"
+                return
+            fi
+        done
+        sleep 0.1
     done
-    sleep 0.1
-done
+}
+read -r cancelled id < <(await_checkpoint baseline)
+scancel "$id"
+read -r preempted id < <(await_checkpoint dual)
+sbatch --quiet --partition urgent --cpus-per-task 2 --output /dev/null --wrap 'sleep 1'
 
 wait $workflow || { tail -n 40 snakemake.log; exit 1; }
+grep "preempted JobId=$id " "$state/slurmctld.log"
 grep 'resuming at step' "results/quick/logs/$cancelled.log"
+grep 'resuming at step' "results/quick/logs/$preempted.log"
 test -s results/quick/report.html
-echo "Finished in $SECONDS s, with $cancelled cancelled and resumed."
+
+if submit 'en-de={marginal_x: {optimizer: {name: sgd, rate: 1e30}}}' > failure.log 2>&1; then exit 1; fi
+grep 'Error: en-de/marginal/x: .* stopped being finite' failure.log
+if grep 'Trying to restart' failure.log; then exit 1; fi
+echo "Finished in $SECONDS s, with $cancelled cancelled, $preempted pre-empted, and both resumed."

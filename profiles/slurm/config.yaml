@@ -2,6 +2,7 @@
 executor: slurm
 jobs: 50
 retries: 10       # a job that fails or is out of time resumes from its checkpoint
+slurm-requeue: true  # and so does one that is pre-empted
 keep-going: true
 latency-wait: 60
 slurm-status-command: squeue  # works without an accounting database

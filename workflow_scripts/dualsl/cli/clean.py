@@ -11,12 +11,13 @@ from pathlib import Path
 
 from dualsl.errors import UserError
 from dualsl.files import files_under, read_json
+from dualsl.locks import is_held
 from dualsl.workflow import copies, earlier_models, lifecycle
 from dualsl.workflow.causes import key_of, procedure_of
 from dualsl.workflow.home import HOME
 from dualsl.workflow.spec import RECORD, REPORTS, Spec
 from dualsl.workflow.states import JobState, Survey
-from dualsl.workflow.store import KEY_LENGTH, current_causes, is_held
+from dualsl.workflow.store import KEY_LENGTH, current_causes
 
 
 def main(arguments: Namespace) -> None:

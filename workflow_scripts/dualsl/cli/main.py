@@ -118,7 +118,10 @@ def snakemake_command(options: list[str]) -> list[str]:
     for place, word in enumerate(options[1:], 1):
         if options[place - 1] == "--profile" and word == "slurm" and not Path(word).exists():
             options[place] = str(HOME / "profiles" / word)
-    defaults = ["--cores", "all", "--snakefile", str(HOME / "Snakefile")]
+    defaults = ["--snakefile", str(HOME / "Snakefile")]
+    # On a cluster, `--cores all` would cap each job's threads at the login node's cores.
+    if not any(word.partition("=")[0] in ("--profile", "--executor", "-e") for word in options):
+        defaults += ["--cores", "all"]
     return [sys.executable, "-m", "snakemake", *defaults, *options]
 
 

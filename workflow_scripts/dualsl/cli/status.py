@@ -7,11 +7,11 @@ from pathlib import Path
 import yaml
 
 from dualsl.errors import UserError
+from dualsl.locks import is_held
 from dualsl.workflow import lifecycle
 from dualsl.workflow.home import HOME
 from dualsl.workflow.spec import REPORTS
 from dualsl.workflow.states import JobState, Survey, retraining
-from dualsl.workflow.store import is_held
 from dualsl.workflow.time_left import pace_of, seconds_left
 
 

@@ -9,9 +9,10 @@ from itertools import product
 from pathlib import Path
 
 import torch
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from dualsl.errors import UserError
+from dualsl.locks import lock_at
 from dualsl.training.settings import Precision
 
 LOCKS = Path(".snakemake/dualsl")
@@ -19,21 +20,24 @@ LOCKS = Path(".snakemake/dualsl")
 CUDA_13_DRIVER, CUDA_13_CAPABILITY = 580, 7.5
 
 # Until the process ends, since only then is all of its memory on the device free.
-_held: dict[str, FileLock] = {}
+_held: dict[str, BaseFileLock] = {}
 
 
 def claim_slot(
     locks: Path, names: Sequence[str], wait: bool = True, jobs_per_gpu: int = 1
-) -> tuple[int, FileLock] | None:
+) -> tuple[int, BaseFileLock] | None:
     """Locks a place on one of the named devices, and gives the device's position.
 
     Every device gets a first job before any gets a second.
     """
-    places = list(product(range(jobs_per_gpu), enumerate(names)))
+    places = [
+        (index, lock_at(locks / f"gpu-{name}-{place}.lock"))
+        for place, (index, name) in product(range(jobs_per_gpu), enumerate(names))
+    ]
     while True:
-        for place, (index, name) in places:
+        for index, lock in places:
             with suppress(Timeout):
-                (lock := FileLock(locks / f"gpu-{name}-{place}.lock")).acquire(timeout=0)
+                lock.acquire(timeout=0)
                 return index, lock
         if not wait:
             return None

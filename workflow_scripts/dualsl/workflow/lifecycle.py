@@ -9,11 +9,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from dualsl.digests import has_digest
 from dualsl.errors import UserError
 from dualsl.files import write_json
+from dualsl.locks import lock_at, seconds_to_free
 from dualsl.workflow import copies, earlier_models, hardware
 from dualsl.workflow.config import Config, load_config
 from dualsl.workflow.fingerprint import Code
@@ -33,7 +34,7 @@ SPEC_TRIGGER, SPECS_WRITTEN = STATE / "trigger", STATE / "specs-written"
 OVERRIDES = "specs/overrides.json"  # in the preset's folder: the `--config` that gave its models
 REAL_DATA = "--cores 2 --config preset=small experiments=[en-de] seeds=[1]"
 
-_lock = FileLock(RUN_LOCK, thread_local=False)  # the system frees it however the run ends
+_held: list[BaseFileLock] = []  # until the run ends, however it does
 
 
 def current_config(home: Path, overrides: dict[str, Any]) -> Config:
@@ -93,8 +94,9 @@ def frozen_plan() -> Plan:
 
 def start(plan: Plan, scheduled: Collection[str]) -> None:
     """`scheduled` names the jobs that this run will do."""
+    _held.append(lock := lock_at(RUN_LOCK))
     try:
-        _lock.acquire(timeout=1)  # `dualsl status` holds it for an instant
+        lock.acquire(timeout=seconds_to_free(lock))  # `dualsl status` holds it for an instant
     except Timeout:
         sys.exit(f"Error: another run is active in {Path.cwd()}. Wait for it, or stop it first.")
     shutil.rmtree(NOTICES, ignore_errors=True)

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from dualsl.errors import UserError
 
@@ -36,6 +37,14 @@ def leave_notice(name: str, text: str) -> bool:
     return True
 
 
+def failure_notice(job: str) -> str:
+    return f"failed-{quote(job, safe='')}"
+
+
+def has_failed_for_good(job: str) -> bool:
+    return Path(os.environ[NOTICES], failure_notice(job)).exists()
+
+
 def say_once(name: str, text: str) -> None:
     if leave_notice(name, text):
         print(text, file=sys.stderr)
@@ -61,6 +70,9 @@ def reporting_errors(job: str, log_file: Path | None = None) -> Iterator[None]:
         else:
             log.error("error: %s", cause)
             leave_notice("error", f"{job}: {cause}")
+        # A file system or a GPU may do better next time.
+        if cause == OUT_OF_MEMORY or not isinstance(error, OSError | RuntimeError):
+            leave_notice(failure_notice(job), "")
         sys.exit(1)
 
 

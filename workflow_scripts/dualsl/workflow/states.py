@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Literal
 
 from dualsl import digests
+from dualsl.locks import is_held
 from dualsl.workflow import copies, reports
 from dualsl.workflow.causes import Causes, causes_of, changes, key_of
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.hardware import HERE
 from dualsl.workflow.plan import Plan
 from dualsl.workflow.spec import REPORTS, Record, Spec
-from dualsl.workflow.store import Store, is_held
+from dualsl.workflow.store import Store
 
 REASONS_SHOWN = 3
 AFTER_TRAINING = ("evaluate", *REPORTS)

@@ -20,12 +20,13 @@ from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from dualsl import digests
 from dualsl.digests import digest_file, digest_json
 from dualsl.errors import UserError
 from dualsl.files import names_under, read_json, write_json, write_lines
+from dualsl.locks import lock_at
 from dualsl.workflow import copies
 from dualsl.workflow.causes import Causes, causes_of, key_of, procedure_of
 from dualsl.workflow.fingerprint import Code
@@ -54,15 +55,6 @@ def folder_for(results: str, key: str, hardware: str) -> Path:
 def result_for(results: str, record: Record) -> Path:
     name = f"result-{digest_json(record['read'])[:8]}" if record["read"] else "result"
     return folder_for(results, key_of(record), record["hardware"]) / name
-
-
-def is_held(lock: Path) -> bool:
-    try:
-        if lock.exists():
-            FileLock(lock).acquire(timeout=0).lock.release()
-    except Timeout:
-        return True
-    return False
 
 
 class Store:
@@ -125,7 +117,7 @@ class Entry:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        lock = FileLock(self.folder / "lock")
+        lock = lock_at(self.folder / "lock")
         try:
             lock.acquire(timeout=0)
         except Timeout:
