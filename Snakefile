@@ -10,7 +10,8 @@ sys.path.insert(0, str(HOME / "workflow_scripts"))
 
 from dualsl.workflow import cluster, lifecycle
 
-ON_A_CLUSTER = workflow.non_local_exec or not workflow.is_main_process
+# Snakemake names its executor only after it has read this file. A remote one needs `--jobs`.
+ON_A_CLUSTER = workflow.resource_settings.nodes is not None or not workflow.is_main_process
 
 if workflow.is_main_process:
     use_gpu = None if ON_A_CLUSTER else workflow.resource_settings.resources.get("gpu") != 0
@@ -42,7 +43,7 @@ onstart:
     workflow.dag.untilrules.clear()
     workflow.dag.untilfiles.clear()
     lifecycle.start(plan, scheduled_jobs())
-    if ON_A_CLUSTER:
+    if workflow.non_local_exec:
         cluster.retry_only_what_can_succeed(lambda job: job_name(job.rule.name, job.wildcards))
         cluster.requeue_preempted_jobs()
 

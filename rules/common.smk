@@ -91,7 +91,7 @@ def run_step(rule_name, wildcards, threads, gpu=None):
     job = job_name(rule_name, wildcards)
     words = [plan.spec_path(job), f"--gpu={gpu or 0}", f"--threads={threads}"]
     words.append(f"--checkpoint-seconds={OPTIONS['checkpoint_seconds']}")
-    words.append(f"--jobs-per-gpu={1 if ON_A_CLUSTER else OPTIONS['jobs_per_gpu']}")
+    words.append(f"--jobs-per-gpu={OPTIONS['jobs_per_gpu']}")
     launch(job, words, threads, gpu is not None and sys.platform == "linux" and not ON_A_CLUSTER)
 
 

@@ -86,6 +86,7 @@ grep "preempted JobId=$id " "$state/slurmctld.log"
 grep 'resuming at step' "results/quick/logs/$cancelled.log"
 grep 'resuming at step' "results/quick/logs/$preempted.log"
 test -s results/quick/report.html
+grep -q '"use_gpu": null' .snakemake/dualsl/plan.json  # the login node's hardware counted for nothing
 
 if submit 'en-de={marginal_x: {optimizer: {name: sgd, rate: 1e30}}}' > failure.log 2>&1; then exit 1; fi
 grep 'Error: en-de/marginal/x: .* stopped being finite' failure.log

@@ -32,7 +32,7 @@ NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not REAL_GPU, reason="no GPU")]
 CUDA, GRAPHS = torch.device("cuda"), Speedups(cuda_graphs=True)
 
 SIZES = {"embedding": 12, "hidden": 16}
-RNNSEARCH = {"architecture": "rnnsearch", **SIZES, "label_smoothing": 0.1}
+RNNSEARCH = {"architecture": "rnnsearch", **SIZES, "label_smoothing": 0.1, "cutoffs": [6, 12]}
 PAIRS = {
     "rnnsearch": ("en-de", RNNSEARCH, RNNSEARCH),
     "transformer": ("en-de", TRANSFORMER | SIZES, TRANSFORMER | SIZES),

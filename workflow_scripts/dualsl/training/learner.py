@@ -64,6 +64,9 @@ class Learner:
         if not self.plateau.finished:
             for embedding in self.embeddings if self.plateau.frozen else ():
                 embedding.grad = None
+            if self.settings.gradient_scale != 1:
+                gradients = [weight.grad for weight in self.parameters if weight.grad is not None]
+                torch._foreach_mul_(gradients, self.settings.gradient_scale)
             limit = self.settings.clip or math.inf
             norm = nn.utils.clip_grad_norm_(self.others + self.embeddings, limit, foreach=True)
             rate = learning_rate(self.settings, step, steps, self.plateau.decays)

@@ -49,6 +49,7 @@ class Optimizer(Strict):
     nesterov: bool = False
     betas: tuple[Fraction, Fraction] = (0.9, 0.98)  # Adam
     weight_decay: NonNegativeFloat = 0.0  # decoupled for Adam
+    gradient_scale: PositiveFloat = 1.0  # before clipping; Adadelta needs gradients above its ε
     clip: PositiveFloat | None = None  # on the norm of the whole gradient
     average: Fraction | None = None  # validate and keep a moving average of the weights
 

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.kernels.waits import drops_finished
 from dualsl.models.text.encoder_decoder import EncoderDecoder, select
 from dualsl.models.text.next_words import best_continuations
 
@@ -54,11 +55,15 @@ def beam_search(
         places -= ended.sum(1)
         scores.masked_fill_(ended, -torch.inf)
 
+        if not drops_finished(length, device):
+            state = state[rows, parents]
+            continue
         # Scores only fall, so a hypothesis can do no better than its score over the limit.
-        hopeful = (scores.amax(1) / limits > best_scores[active, -1]).nonzero()[:, 0]
-        if not len(hopeful):
+        can_win = scores.amax(1) / limits > best_scores[active, -1]
+        open_places = (places * can_win).cpu()
+        if not (width := int(open_places.max())):
             break
-        width = int(places[hopeful].max())
+        hopeful = open_places.nonzero()[:, 0].to(device, non_blocking=True)
         if width < scores.size(1):  # every beam has narrowed
             scores, alive = scores.topk(width)
             parents, tokens = parents[rows, alive], tokens[rows, alive]

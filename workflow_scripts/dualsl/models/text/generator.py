@@ -8,12 +8,13 @@ from torch import Tensor
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.kernels.waits import drops_finished
 from dualsl.models.model import Decoding
 from dualsl.models.noise import noise_by_row
 from dualsl.models.text.language_model import LanguageModel
 from dualsl.models.text.next_words import draw
 
-WORDS_AT_ONCE = 128  # few enough that their distributions stay in the cache
+WORDS_AT_ONCE = {"cpu": 128, "cuda": 4096}  # on a CPU, their distributions stay in the cache
 
 
 class TextGenerator(LanguageModel):
@@ -40,15 +41,18 @@ def write_texts(
     noise = noise_by_row(len(labels), (length,), seed).T
     columns, state = [torch.full_like(labels, END)], None
     ended = torch.zeros_like(labels, dtype=torch.bool)
-    for uniform in noise.to(labels.device):
+    going = torch.arange(len(labels), device=labels.device)
+    for position, uniform in enumerate(noise.to(labels.device), 1):
         features, state = model.features(columns[-1][:, None], labels, state)
         words = torch.full_like(labels, PAD)
-        for rows in (~ended).nonzero()[:, 0].split(WORDS_AT_ONCE):
+        for rows in going.split(WORDS_AT_ONCE[labels.device.type]):
             log_probs = model.output.log_prob(features[rows, 0])
-            log_probs[:, [PAD, UNK]] = -torch.inf
+            log_probs[:, PAD] = log_probs[:, UNK] = -torch.inf
             words[rows] = draw(log_probs.div_(temperature), uniform[rows])
-        columns.append(words)
+        columns.append(words.masked_fill_(ended, PAD))
         ended = ended | (words == END)
-        if ended.all():
-            break
+        if drops_finished(position, labels.device):
+            going = (~ended).nonzero()[:, 0]
+            if not len(going):
+                break
     return torch.stack([*columns[1:], torch.where(ended, PAD, END)], 1)

@@ -57,7 +57,7 @@ class LanguageModel(Model):
         return of_state + aligned_linear(inputs, self.read_word.weight, None), last
 
     def replayable(self, batch: Batch) -> bool:
-        return not self.output.is_clustered
+        return True
 
     def log_prob(self, batch: Batch) -> Tensor:
         tokens: Tensor = getattr(batch, self.sides)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from dualsl.data.text.vocabulary import END, PAD
-from dualsl.models.text.softmax import Level
+from dualsl.models.text.softmax import Level, all_log_probs
 
 BLOCK = 32
 
@@ -24,6 +24,15 @@ def top(values: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return best, places.gather(1, among)
 
 
+def first_step(levels: list[Level], features: Tensor) -> tuple[Tensor, list[Level]]:
+    """The head's log-probabilities, and the clusters. A GPU takes all words in one step, since it
+    would have to wait to learn which clusters matter.
+    """
+    if features.is_cuda:
+        return all_log_probs(levels, features), []
+    return levels[0].log_probs(features), levels[1:]
+
+
 def best_continuations(
     levels: list[Level], features: Tensor, scores: Tensor, must_end: Tensor, width: int
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -31,8 +40,8 @@ def best_continuations(
 
     [batch, beam, size], [batch, beam], [batch] → new scores, parents and words, each [batch, width]
     """
-    head, *tails = levels
-    totals = head.log_probs(features).add_(scores[..., None])
+    totals, tails = first_step(levels, features)
+    totals += scores[..., None]
     totals[..., PAD] = -torch.inf
     totals[must_end, :, END + 1 :] = -torch.inf
     choices = totals.size(-1)
@@ -68,13 +77,12 @@ def draw(log_probs: Tensor, uniform: Tensor) -> Tensor:
 
 def draw_words(levels: list[Level], features: Tensor) -> Tensor:
     """[rows, size] → [rows], never padding."""
-    head, *tails = levels
     noise = torch.rand(2, len(features), device=features.device)
-    log_probs = head.log_probs(features)
+    log_probs, tails = first_step(levels, features)
     log_probs[:, PAD] = -torch.inf
     choices = draw(log_probs, noise[0])
     words = choices.clone()
-    for cluster, tail in enumerate(tails, len(head.bias) - len(tails)):
+    for cluster, tail in enumerate(tails, log_probs.size(1) - len(tails)):
         rows = (choices == cluster).nonzero()[:, 0]
         words[rows] = tail.first + draw(tail.log_probs(features[rows]), noise[1, rows])
     return words

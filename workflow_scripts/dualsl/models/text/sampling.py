@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from dualsl.data.text.vocabulary import END, PAD
+from dualsl.models.kernels.waits import drops_finished
 from dualsl.models.text.beam import length_limits
 from dualsl.models.text.encoder_decoder import EncoderDecoder, select
 from dualsl.models.text.next_words import draw_words
@@ -25,6 +26,8 @@ def sample(network: EncoderDecoder, source: Tensor, count: int) -> Tensor:
         words = words.masked_fill(limits[active] == length, END).masked_fill(ended, PAD)
         drawn[active, :, length - 1] = words
         ended |= words == END
+        if not drops_finished(length, source.device):
+            continue
         going = (~ended.all(1)).nonzero()[:, 0]
         if not len(going):
             break

@@ -96,11 +96,6 @@ class Softmax(nn.Module):
             self.cluster_weight = nn.Parameter(torch.randn(clusters, size) / size)
             self.cluster_bias = nn.Parameter(torch.full((clusters,), CLUSTER_BIAS))
 
-    @property
-    def is_clustered(self) -> bool:
-        """If so, the host has to count each cluster's tokens in every batch."""
-        return len(self.sizes) > 1
-
     @torch.no_grad()
     def start_from_frequencies(self, tokens: Tensor) -> None:
         """Sets the biases to predict each word as often as it comes among the padded `tokens`."""
@@ -115,7 +110,7 @@ class Softmax(nn.Module):
 
     def levels(self) -> list[Level]:
         """The head first. Its last choices are the clusters."""
-        if not self.is_clustered:
+        if len(self.sizes) == 1:
             return [Level(self.weight, self.bias, 0)]
         common, *tails = map(
             Level, self.weight.split(self.sizes), self.bias.split(self.sizes), self.starts
@@ -137,8 +132,16 @@ class Softmax(nn.Module):
         head, *tails = self.levels()
         if not tails:
             return measure(features, head.weight, head.bias, targets)
-        clusters = torch.bucketize(targets, targets.new_tensor(self.starts[1:]), right=True)
+        clusters = torch.stack([targets >= tail.first for tail in tails]).sum(0)
         choices = torch.where(clusters > 0, clusters + self.sizes[0] - 1, targets)
+        total: Tensor = measure(features, head.weight, head.bias, choices)
+        if features.is_cuda:  # every cluster for every token, which is faster than waiting to count
+            for cluster, tail in enumerate(tails, 1):
+                words = (targets - tail.first).clamp(0, len(tail.bias) - 1)
+                total = total + measure(features, tail.weight, tail.bias, words) * (
+                    clusters == cluster
+                )
+            return total
         common, *counts = clusters.bincount(minlength=len(self.sizes)).tolist()
         rare = clusters.argsort(stable=True)[common:]
         parts = features.index_select(0, rare).split(counts), targets[rare].split(counts)
@@ -146,14 +149,17 @@ class Softmax(nn.Module):
             measure(tail_features, tail.weight, tail.bias, words - tail.first)
             for tail, tail_features, words in zip(tails, *parts, strict=True)
         ]
-        total: Tensor = measure(features, head.weight, head.bias, choices)
         return total.index_add(0, rare, torch.cat(within))
 
     def log_prob(self, features: Tensor) -> Tensor:
         """Of every word: [..., size] → [..., vocabulary]"""
-        head, *tails = (level.log_probs(features) for level in self.levels())
-        common, *clusters = head.split([self.sizes[0], *[1] * len(tails)], -1)
-        return torch.cat([common, *map(torch.add, clusters, tails)], -1) if tails else head
+        return all_log_probs(self.levels(), features)
+
+
+def all_log_probs(levels: list[Level], features: Tensor) -> Tensor:
+    head, *tails = (level.log_probs(features) for level in levels)
+    common, *clusters = head.split([head.size(-1) - len(tails), *[1] * len(tails)], -1)
+    return torch.cat([common, *map(torch.add, clusters, tails)], -1) if tails else head
 
 
 def previous_tokens(tokens: Tensor) -> Tensor:

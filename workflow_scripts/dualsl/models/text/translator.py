@@ -48,7 +48,7 @@ class Translator(Model):
         return getattr(batch, self.source.side), getattr(batch, self.target.side)
 
     def replayable(self, batch: Batch) -> bool:
-        return not self.network.output.is_clustered
+        return True
 
     def initialise(self, batch: Batch) -> None:
         self.network.output.start_from_frequencies(self.pair(batch)[1])
