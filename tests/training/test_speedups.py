@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
 from dualsl.models.architecture import to_settings
 from dualsl.models.images.pixelcnn import GatedBlock
@@ -144,3 +145,18 @@ def test_further_padding_changes_no_log_probability(tmp_path, pair):
 def test_lengths_are_rounded_to_few_values_with_little_padding():
     assert list(map(round_length, [1, 4, 51, 64, 65, 270, 1000])) == [4, 4, 52, 64, 72, 288, 1024]
     assert len(set(map(round_length, range(1, 2049)))) == 16 + 5 * 8
+
+
+@pytest.mark.parametrize("device", [CPU, pytest.param(CUDA, marks=NEEDS_GPU)])
+def test_compiled_blocks_give_the_plain_gradients(tmp_path, device):
+    models, data = models_and_data(tmp_path, "images", device, dropout=0)
+    models, split = {"primal": models["primal"]}, data.splits["train"]
+    plain, compiled = (
+        Gradients(Losses(copy.deepcopy(models), likelihood).train(), split, 8, 1, False, speedups)
+        for speedups in (NO_SPEEDUPS, Speedups(compile=True))
+    )
+    before = counters["stats"]["unique_graphs"]
+    expected = take_gradient(plain, np.arange(8), 0)
+    assert counters["stats"]["unique_graphs"] == before
+    assert_same(take_gradient(compiled, np.arange(8), 0), expected, 1e-3)
+    assert counters["stats"]["unique_graphs"] > before
