@@ -2,6 +2,6 @@
 name: dualsl
 channels: [conda-forge, nodefaults]
 dependencies:
-  - python=3.11  # fixed, since torch is late to each new Python
+  - python=3.15  # fixed, since torch is late to each new Python
   - pip
   - pip: [-e .]

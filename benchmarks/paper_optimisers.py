@@ -2,9 +2,9 @@
 
     python benchmarks/paper_optimisers.py DATA [CASE ...]
 
-A case trains one of `small`'s models on real data: with that preset's Adam, then from the same start
-with `paper`'s baseline optimiser, and on from there with `paper`'s optimiser for the control and
-DSL. Those two are validated after each epoch. All figures are on validation data.
+A case trains one of `small`'s models on real data: with that preset's Adam, then from the same
+start with `paper`'s baseline optimiser, and on from there with `paper`'s optimiser for the control
+and DSL. Those two are validated after each epoch. All figures are on validation data.
 """
 
 import copy

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -20,8 +20,6 @@ from dualsl.training import loop
 from dualsl.training.learner import Learner
 from dualsl.training.objectives.dual_supervised import DualSupervised
 from dualsl.training.settings import Lambdas, Optimizer, Training
-
-Inputs = TypeVar("Inputs")
 
 
 def token_log_prob(logits: Tensor, targets: Tensor, ignore_index: int = -100) -> Tensor:
@@ -39,7 +37,9 @@ def label_log_prob(labels: Tensor) -> Tensor:
 
 @torch.no_grad()
 @true_fp32()
-def score_marginal(log_prob: Callable[[Inputs], Tensor], batches: Iterable[Inputs]) -> Tensor:
+def score_marginal[Inputs](
+    log_prob: Callable[[Inputs], Tensor], batches: Iterable[Inputs]
+) -> Tensor:
     """A frozen marginal's value for every example, to compute once and index by row.
 
     Put its model in evaluation mode first.

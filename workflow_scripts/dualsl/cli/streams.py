@@ -3,7 +3,6 @@
 import select
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
 
 from dualsl.data.readers.lines import MARK_AND_END, MAX_DOCUMENT_BYTES, check_line, decode
 from dualsl.errors import BadExampleError, UserError
@@ -12,8 +11,6 @@ NAME = "standard input"
 CHUNK_BYTES = 2**20
 CHUNK_LINES = 5000
 BULK_BYTES, REFILL_SECONDS = 2**13, 0.01
-
-Input = TypeVar("Input")
 
 
 def read_arrived() -> bytes:
@@ -46,7 +43,7 @@ def input_chunks() -> Iterator[list[str]]:
             return
 
 
-def chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
+def chunks[Input](inputs: Iterable[Input]) -> Iterator[list[Input]]:
     """If reading fails, the inputs before the fault still come first."""
     chunk: list[Input] = []
     try:
@@ -62,7 +59,7 @@ def chunks(inputs: Iterable[Input]) -> Iterator[list[Input]]:
         yield chunk
 
 
-def answer(
+def answer[Input](
     respond: Callable[[list[Input]], Iterable[str]], inputs: list[Input], name: str, done: int
 ) -> None:
     """Writes a line for each input, up to the first bad one. `done` lines came before these."""

@@ -1,11 +1,7 @@
 """The processes that share one run under `torchrun`. Alone, each function does nothing."""
 
-from typing import TypeVar
-
 import torch
 import torch.distributed as dist
-
-Value = TypeVar("Value")
 
 
 def count() -> int:
@@ -24,7 +20,7 @@ def any_says(flag: bool) -> bool:
     return bool(votes)
 
 
-def from_first(value: Value) -> Value:
+def from_first[Value](value: Value) -> Value:
     """The first process's value."""
     box = [value]
     if count() > 1:

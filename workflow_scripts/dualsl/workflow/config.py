@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
@@ -22,8 +22,6 @@ from dualsl.tasks.experiment import Experiment, Extras, Sweep
 from dualsl.tasks.lookup import find_task
 from dualsl.tasks.stages import merge
 from dualsl.training.settings import Precision, Speedups
-
-Checked = TypeVar("Checked", bound=Strict)
 
 
 class Options(Speedups):
@@ -113,7 +111,7 @@ def check_experiment(name: str, block: dict[str, Any]) -> Experiment:
     return experiment
 
 
-def check(kind: type[Checked], settings: dict[str, Any], *place: str) -> Checked:
+def check[Checked: Strict](kind: type[Checked], settings: dict[str, Any], *place: str) -> Checked:
     try:
         return kind.model_validate(settings)
     except ValidationError as error:

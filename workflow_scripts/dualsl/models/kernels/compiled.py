@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache, wraps
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
-
-Function = TypeVar("Function", bound=Callable)
 
 MOST_VERSIONS = 128  # of a function: one for each kind of block, resolution and size of batch
 
@@ -29,7 +27,7 @@ def compiling() -> Iterator[None]:
         _setting.on = False
 
 
-def compilable(any_shape: bool = False) -> Callable[[Function], Function]:
+def compilable[Function: Callable](any_shape: bool = False) -> Callable[[Function], Function]:
     """Without `any_shape`, each shape is compiled for itself, which gives faster kernels."""
 
     def decorate(function: Any) -> Any:

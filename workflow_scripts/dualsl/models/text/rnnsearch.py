@@ -16,8 +16,6 @@ from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import Softmax, previous_tokens
 
-CUDNN = [False]
-
 
 class Memory(NamedTuple):
     """The encoded sources. All hypotheses of a sentence share its row."""
@@ -94,7 +92,7 @@ class RNNSearch(EncoderDecoder):
             return values.flatten(0, 1).index_select(0, mirror).view(values.shape)
 
         encoders, inputs = [self.forward_encoder, self.backward_encoder], [words, mirrored(words)]
-        if (source.is_cuda and CUDNN[0]) or not self.stepwise:
+        if source.is_cuda or not self.stepwise:
             onward, backward = (states for states, _ in map(run_recurrent, encoders, inputs))
         else:
             onward, backward = run_side_by_side(encoders, inputs)
