@@ -18,13 +18,6 @@ HOW_TO_READ = (
     " λ is chosen on validation data."
 )
 
-
-def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
-    if by_seed.empty:
-        return DIVERGED
-    return Number(by_seed.mean(), by_seed.std() if len(by_seed) > 1 else None, style)
-
-
 TWO_DECIMALS = (
     "bleu",
     "bleu_unk_replaced",
@@ -35,6 +28,12 @@ TWO_DECIMALS = (
     "duality",
     "recognised",
 )
+
+
+def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
+    if by_seed.empty:
+        return DIVERGED
+    return Number(by_seed.mean(), by_seed.std() if len(by_seed) > 1 else None, style)
 
 
 def style_of(metric: str) -> str:

@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from dualsl.models.kernels.alignment import aligned
 from dualsl.models.kernels.precision import autocast
 
 
@@ -18,39 +17,39 @@ class _Offsets(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, matrix: Tensor, bias: Tensor, inputs: list[Tensor], rows: int) -> Tensor:
-        ctx.inputs, ctx.by_rows = inputs, matrix.is_contiguous()
+        ctx.inputs, ctx.by_rows, ctx.bias_shape = inputs, matrix.is_contiguous(), bias.shape
         return bias.expand(*matrix.shape[:-2], rows, -1)
 
     @staticmethod
     def backward(ctx: Any, errors: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
-        of_bias = errors.sum(-2, keepdim=True) if ctx.needs_input_grad[1] else None
+        of_bias = errors.sum_to_size(ctx.bias_shape) if ctx.needs_input_grad[1] else None
         inputs = torch.cat(ctx.inputs, -2)
         of_matrix = inputs.mT @ errors if ctx.by_rows else (errors.mT @ inputs).mT  # in its layout
         return of_matrix, of_bias, None, None
 
 
-def repeated(
-    matrix: Tensor, bias: Tensor | None, steps: int, rows: int
-) -> Callable[[Tensor], Tensor]:
+def repeated(matrix: Tensor, bias: Tensor, steps: int, rows: int) -> Callable[[Tensor], Tensor]:
     """x → x @ matrix + bias, to be called exactly `steps` times, on [..., rows, inputs].
 
-    `matrix` is [..., inputs, outputs], with at most one leading dimension.
+    `matrix` is [..., inputs, outputs], with at most one leading dimension. `bias` is broadcast to
+    [..., steps * rows, outputs].
     """
-    matrix = autocast(matrix)
-    bias = matrix.new_zeros(1, matrix.size(-1)) if bias is None else autocast(bias).unsqueeze(-2)
+    matrix, bias = autocast(matrix), autocast(bias)
     inputs: list[Tensor] = []
     offsets = iter(_Offsets.apply(matrix, bias, inputs, steps * rows).split(rows, -2))
     frozen, product = matrix.detach(), torch.addmm if matrix.ndim == 2 else torch.baddbmm
 
     def apply(values: Tensor) -> Tensor:
-        inputs.append(values.detach())
-        return product(next(offsets), values, frozen)
+        offset = next(offsets)
+        if offset.requires_grad:
+            inputs.append(values.detach())
+        return product(offset, values, frozen)
 
     return apply
 
 
 class _GRUGates(torch.autograd.Function):
-    """A GRU's new state, from the projections of its input and of its old state."""
+    """`gru_gates` on a CPU, with fewer passes over memory than autograd's."""
 
     @staticmethod
     def forward(ctx: Any, of_input: Tensor, of_state: Tensor, state: Tensor) -> Tensor:
@@ -75,20 +74,11 @@ class _GRUGates(torch.autograd.Function):
         return torch.cat([*of_gates, of_fresh], -1), torch.cat([*of_gates, of_recalled], -1), of_old
 
 
-def gru_steps(
-    weight: Tensor, bias: Tensor, steps: int, rows: int
-) -> Callable[[Tensor, Tensor], Tensor]:
-    """(projected input, state) → new state, for a GRU with this hidden-to-hidden weight."""
-    recall = repeated(weight.mT, bias, steps, rows)
-    if weight.is_cuda:  # the one kernel that `nn.GRUCell` calls there
-
-        def fused(projected: Tensor, state: Tensor) -> Tensor:
-            parts = (part.flatten(0, -2) for part in (projected, recall(state), state))
-            new: Tensor = torch.ops.aten._thnn_fused_gru_cell(*parts)[0]
-            return new.view_as(state)
-
-        return fused
-    return lambda projected, state: _GRUGates.apply(projected, recall(state), state)
+def gru_gates(of_input: Tensor, of_state: Tensor, state: Tensor) -> Tensor:
+    """A GRU's new state, from the projections of its input and of its old state."""
+    if state.is_cuda:  # the one kernel that `nn.GRUCell` calls there
+        return torch.ops.aten._thnn_fused_gru_cell(of_input, of_state, state)[0]
+    return _GRUGates.apply(of_input, of_state, state)
 
 
 def run_side_by_side(layers: list[nn.GRU], inputs: list[Tensor]) -> tuple[Tensor, ...]:
@@ -99,10 +89,9 @@ def run_side_by_side(layers: list[nn.GRU], inputs: list[Tensor]) -> tuple[Tensor
         for name in ("weight_ih", "bias_ih", "weight_hh", "bias_hh")
     )
     by_step = torch.stack([sequence.transpose(0, 1) for sequence in inputs]).flatten(1, 2)
-    projected = torch.baddbmm(into_bias[:, None], aligned(by_step), aligned(into).mT)
-    advance = gru_steps(weight, bias, steps, rows)
+    projected = torch.baddbmm(into_bias[:, None], by_step, into.mT)
+    recall = repeated(weight.mT, bias[:, None], steps, rows)
     states = [projected.new_zeros(len(layers), rows, weight.size(-1))]
-    by_step = projected.unflatten(1, (steps, rows)).transpose(0, 1)
-    for step in by_step.contiguous() if by_step.is_cuda else by_step:  # as its kernel takes them
-        states.append(advance(step, states[-1]))
+    for step in projected.split(rows, 1):
+        states.append(_GRUGates.apply(step, recall(states[-1]), states[-1]))
     return torch.stack(states[1:], 2).unbind()

@@ -1,17 +1,18 @@
 """RNNSearch (Bahdanau et al. 2015), with the two-GRU decoder that the paper builds on."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from dualsl.data.text.vocabulary import PAD
 from dualsl.models.kernels.alignment import aligned_linear
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.precision import autocast
 from dualsl.models.kernels.recurrent import run_recurrent
-from dualsl.models.kernels.stepwise import gru_steps, repeated, run_side_by_side
+from dualsl.models.kernels.stepwise import gru_gates, repeated, run_side_by_side
 from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import Softmax, previous_tokens
@@ -25,13 +26,8 @@ class Memory(NamedTuple):
     padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
 
 
-class Layers(NamedTuple):
-    """What one step of the decoder calls."""
-
-    word_cell: Callable[[Tensor, Tensor], Tensor]
-    query: Callable[[Tensor], Tensor]  # doubled
-    gather: Callable[[Tensor], Tensor]  # attention → context
-    context_cell: Callable[[Tensor, Tensor], Tensor]
+def softmax(energies: Tensor) -> Tensor:
+    return energies.softmax(-1, energies.dtype)  # which CUDA's autocast would make fp32
 
 
 class RNNSearch(EncoderDecoder):
@@ -102,52 +98,50 @@ class RNNSearch(EncoderDecoder):
         padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
         return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
 
-    def layers(self, memory: Memory) -> Layers:
-        return Layers(
-            self.word_cell,
-            lambda state: 2 * self.query(state),
-            lambda weights: weights @ memory.states,
-            self.context_cell,
-        )
-
-    def layers_for_training(self, memory: Memory, steps: int) -> Layers:
-        """The same for whole sentences, but `word_cell` takes words that are already projected."""
-        rows, first, second = len(memory.states), self.word_cell, self.context_cell
-        project = repeated(second.weight_ih.T, second.bias_ih, steps, rows)
-        context_cell = gru_steps(second.weight_hh, second.bias_hh, steps, rows)
-        return Layers(
-            gru_steps(first.weight_hh, first.bias_hh, steps, rows),
-            repeated(2 * self.query.weight.T, None, steps, rows),
-            repeated(memory.states, None, steps, 1),
-            lambda context, state: context_cell(project(context), state),
-        )
-
-    def advance(
-        self, layers: Layers, memory: Memory, state: Tensor, word: Tensor
-    ) -> tuple[Tensor, ...]:
+    def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, ...]:
         """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
         shape = state.shape
-        proposal = layers.word_cell(word.flatten(0, 1), state.flatten(0, 1))
-        query = layers.query(proposal).view(*shape[:2], 1, -1)
+        proposal = self.word_cell(word.flatten(0, 1), state.flatten(0, 1))
+        query = 2 * self.query(proposal).view(*shape[:2], 1, -1)
         # tanh(z) is 2σ(2z) − 1. That is faster, and the softmax cancels the constant.
         halves = self.energy((memory.keys + query).sigmoid_()).squeeze(-1)
-        energies = memory.padding.add(halves, alpha=2)
-        weights = energies.softmax(-1, energies.dtype)  # which CUDA's autocast would make fp32
-        context = layers.gather(weights)
-        return layers.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
+        weights = softmax(memory.padding.add(halves, alpha=2))
+        context = weights @ memory.states
+        return self.context_cell(context.flatten(0, 1), proposal).view(shape), context, weights
 
     def unroll(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
         """What `advance` gives for each of [batch, length, embedding], joined along the length."""
-        if not self.stepwise:
-            layers = self.layers(memory)
-        else:
-            layers = self.layers_for_training(memory, words.size(1))
-            words = aligned_linear(words, self.word_cell.weight_ih, self.word_cell.bias_ih)
+        if self.stepwise:
+            return self.unroll_stepwise(memory, state[:, 0], words)
         steps = []
         for word in words.split(1, dim=1):
-            steps.append(self.advance(layers, memory, state, word))
+            steps.append(self.advance(memory, state, word))
             state = steps[-1][0]
         return [torch.cat(column, 1) for column in zip(*steps, strict=True)]
+
+    def unroll_stepwise(self, memory: Memory, state: Tensor, words: Tensor) -> list[Tensor]:
+        """The same, with all that does not depend on the state taken out of the loop."""
+        (rows, steps, _), first, second = words.shape, self.word_cell, self.context_cell
+        recall = repeated(first.weight_hh.T, first.bias_hh, steps, rows)
+        # One product of the proposal serves the attention and the second GRU.
+        sizes = [self.query.out_features, len(second.weight_hh)]
+        both = torch.cat([2 * self.query.weight, second.weight_hh])
+        project = repeated(both.T, functional.pad(second.bias_hh, (sizes[0], 0)), steps, rows)
+        padding = memory.padding.view(-1, 1)
+        energies = repeated(2 * self.energy.weight.T, padding.repeat(steps, 1), steps, len(padding))
+        # The context is a weighted mean, so the second GRU can project the source's states first.
+        gather = repeated(memory.states @ second.weight_ih.T, second.bias_ih, steps, 1)
+
+        states, attention = [], []
+        for word in aligned_linear(words, first.weight_ih, first.bias_ih).unbind(1):
+            proposal = gru_gates(word, recall(state), state)
+            query, recalled = project(proposal).split(sizes, 1)
+            activations = (memory.keys + query[:, None, None]).sigmoid_()
+            attention.append(softmax(energies(activations.flatten(0, 2)).view(rows, 1, -1)))
+            state = gru_gates(gather(attention[-1]).squeeze(1), recalled, proposal)
+            states.append(state)
+        weights = torch.cat(attention, 1)
+        return [torch.stack(states, 1), weights @ memory.states, weights]
 
     def combine(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
         inputs, layer = torch.cat([state, word, context], -1), self.read_out
@@ -161,7 +155,7 @@ class RNNSearch(EncoderDecoder):
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
         word = self.target_embedding(previous)
-        state, context, _ = self.advance(self.layers(memory), memory, state, word)
+        state, context, _ = self.advance(memory, state, word)
         return self.combine(state, word, context), state
 
     def attention(self, source: Tensor, target: Tensor) -> Tensor:
