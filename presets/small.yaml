@@ -81,16 +81,16 @@ wmt-sample:
     optimizer: &long_run {<<: *adam, rate: 0.003, warmup: 100, weight_decay: 0.05}
   primal: &europarl
     model: {embedding: 192, hidden: 192, attention: 96, dropout: 0.05, tied: true, cutoffs: *more_clusters}
-    training: {epochs: 3, batch_size: 128, validations: 3}
+    training: {epochs: 2, batch_size: 128, validations: 2}
     optimizer: *long_run
   dual: *europarl
   dsl:
     <<: *dsl
-    training: {epochs: 0.5, batch_size: 128, validations: 2}
+    training: {epochs: 0.4, batch_size: 128, validations: 2}
     primal_optimizer: &long_run_continued {<<: *long_run, rate: 0.0005, warmup: 50}
     dual_optimizer: *long_run_continued
     test_curve: false
-  cold_start: {epochs: 3, batch_size: 128, validations: 3}
+  cold_start: {epochs: 2, batch_size: 128, validations: 2}
   mrt:
     samples: 16
     training: {epochs: 0.015, batch_size: 16, validations: 2}
