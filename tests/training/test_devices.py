@@ -34,6 +34,11 @@ def test_without_waiting_a_busy_device_is_not_given(tmp_path):
     assert held[0] == 0 and claim_slot(tmp_path, ["a", "b"], wait=False)[0] == 1
 
 
+def test_shared_devices_fill_evenly_up_to_jobs_per_gpu(tmp_path):
+    claims = [claim_slot(tmp_path, ["a", "b"], wait=False, jobs_per_gpu=2) for _ in range(5)]
+    assert [claim and claim[0] for claim in claims] == [0, 1, 0, 1, None]
+
+
 def test_gpu_0_forces_the_cpu(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     assert claim_device(use_gpu=False).type == "cpu"

@@ -114,3 +114,15 @@ def test_embeddings_have_a_rate_of_their_own():
     expected = {name: p - rates[name] * p.grad for name, p in learner.model.named_parameters()}
     learner.step(0, 1)
     torch.testing.assert_close(learner.model.state_dict(), expected)
+
+
+@pytest.mark.parametrize("clip", [None, 0.5])
+def test_gradients_are_scaled_before_they_are_clipped(clip):
+    learner = toy_learner(name="sgd", rate=0.1, gradient_scale=250, clip=clip)
+    learner.model.backward()
+    before = torch.cat([p.detach().flatten() for p in learner.parameters])
+    gradient = torch.cat([p.grad.flatten() for p in learner.parameters])
+    learner.step(0, 1)
+    after = torch.cat([p.detach().flatten() for p in learner.parameters])
+    scale = clip / gradient.norm() if clip else 250
+    torch.testing.assert_close(after, before - 0.1 * scale * gradient)
