@@ -2,7 +2,7 @@
 
     python benchmarks/gpu.py [--data DIR]
 
-It needs no Snakemake, and takes about three minutes on an H100. The baseline has torch's own loss,
+It needs no Snakemake. Ours has `compile` and `cuda_graphs` on. The baseline has torch's own loss,
 optimiser and clipping, and reads its loss at each step; batches and weights are the same. Weights
 are untrained and inputs random, so every beam runs to its length limit: the slowest case. With
 `--data`, sentence lengths are newstest2014's. `--tiny` checks the script itself on a CPU.
@@ -42,7 +42,7 @@ from dualsl.training.settings import NO_SPEEDUPS, Speedups
 from dualsl.workflow.home import HOME
 
 ROUNDS = 5
-SPEEDUPS = Speedups(compile="gpu", cuda_graphs=True)  # as in `medium` and `paper`
+SPEEDUPS = Speedups(compile="gpu", cuda_graphs=True)
 NEWSTEST, SAMPLES = 3003, 100
 RANDOM = np.random.default_rng(0)
 

@@ -21,12 +21,12 @@ from dualsl.training.learner import Learner
 from dualsl.training.loop import LoopOptions, train
 from dualsl.training.objectives.likelihood import likelihood
 
-REVIEWS = {"data": {"max_length": 100}}
+REVIEWS = {"data": {"max_length": 100, "held_out": 1000}}
 # The experiment, the role, changes to `small`, and how many examples are trained on.
 CASES = {
-    "classifier": ("sentiment", "primal", REVIEWS, 8000),
-    "generator": ("sentiment", "dual", REVIEWS, 2000),
-    "translator": ("en-de", "primal", {}, 10_000),
+    "classifier": ("sentiment", "primal", REVIEWS, 4000),
+    "generator": ("sentiment", "dual", REVIEWS, 1000),
+    "translator": ("en-de", "primal", {}, 5000),
 }
 ADAM_EPOCHS, MOST_EPOCHS = 8, 40
 

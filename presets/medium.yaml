@@ -26,7 +26,7 @@ en-de: &translation
     test_curve: true
   cold_start: {epochs: 14, batch_size: 80, validations: 14}
   mrt:
-    training: {epochs: 0.5, batch_size: 16, micro_batches: 2, validations: 5}
+    training: {epochs: 0.5, batch_size: 16, micro_batches: 8, validations: 5}
     optimizer: {rate: 0.00003, warmup: 20, clip: 1}
   unpaired:
     training: {epochs: 2, batch_size: 80, validations: 4}

@@ -67,12 +67,15 @@ sentiment:
   marginal: &review_model
     model: {embedding: 500, hidden: 1024, dropout: 0.5}
     training: &until_stalled {epochs: 100, validations: 100, batch_size: 32, batch_tokens: 16384}
-    optimizer: &adadelta {name: adadelta, rate: 1, clip: 5, schedule: plateau, patience: 5, max_decays: 0}
-  dual: *review_model
+    optimizer: &adadelta {name: adadelta, rate: 1, clip: 5, schedule: plateau, patience: 10, max_decays: 0}
+  dual:
+    <<: *review_model
+    # Its loss is a mean over about 250 tokens, whose gradients would lie below Adadelta's ε.
+    optimizer: {<<: *adadelta, gradient_scale: 250}
   primal: &review_classifier
     model: {embedding: 500, hidden: 1024, pooling: last, embedding_dropout: 0.8, state_dropout: 0.5}
     training: *until_stalled
-    optimizer: {<<: *adadelta, patience: 10}
+    optimizer: {<<: *adadelta, patience: 20}
   judge:
     <<: *review_classifier
     model: {embedding: 256, hidden: 256, pooling: max, embedding_dropout: 0.5, state_dropout: 0.5}

@@ -2,6 +2,7 @@
 
 import copy
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -160,3 +161,19 @@ def test_compiled_blocks_give_the_plain_gradients(tmp_path, device):
     assert counters["stats"]["unique_graphs"] == before
     assert_same(take_gradient(compiled, np.arange(8), 0), expected, 1e-3)
     assert counters["stats"]["unique_graphs"] > before
+
+
+def test_a_transformer_traces_whole_for_batches_of_any_shape(tmp_path, monkeypatch):
+    # Generating kernels would add minutes, and the test above covers that.
+    tracing = partial(torch.compile, backend="aot_eager", fullgraph=True)
+    monkeypatch.setattr(torch, "compile", tracing)
+    models, data = models_and_data(tmp_path, "transformer", CPU, dropout=0)
+    models, split = {"primal": models["primal"]}, data.splits["train"]
+    plain, compiled = (
+        Gradients(Losses(copy.deepcopy(models), likelihood).train(), split, 8, 1, False, speedups)
+        for speedups in (NO_SPEEDUPS, Speedups(compile=True))
+    )
+    before, by_length = counters["stats"]["unique_graphs"], np.argsort(split.lengths("xy").max(1))
+    for rows in (by_length[-30:], by_length[:20]):
+        assert_same(take_gradient(compiled, rows, 0), take_gradient(plain, rows, 0), 1e-3)
+    assert counters["stats"]["unique_graphs"] == before + 2  # the encoder and the decoder

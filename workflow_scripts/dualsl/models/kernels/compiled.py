@@ -1,6 +1,6 @@
 """The setting `compile`: in training, the marked functions run as `torch.compile` fuses them.
 
-They are a network's repeated blocks, which compile in a fraction of the whole network's time.
+In an image network they are its repeated blocks, which compile in a fraction of the whole's time.
 """
 
 from collections.abc import Callable, Iterator

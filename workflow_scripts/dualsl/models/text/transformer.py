@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from dualsl.data.text.vocabulary import PAD
+from dualsl.models.kernels.compiled import compilable
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.encoder_decoder import EncoderDecoder
@@ -92,6 +93,7 @@ class Transformer(EncoderDecoder):
             gathered = scaled_dot_product_attention(queries, keys, values, visible, 0, causal)
         return gathered.transpose(1, 2).flatten(2)
 
+    @compilable(any_shape=True)
     def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
         """The state holds each layer's keys and values so far: [batch, beam, length, ...]."""
         real = (source != PAD)[:, None, None]
@@ -132,6 +134,7 @@ class Transformer(EncoderDecoder):
         features: Tensor = self.target_norm(states)
         return features
 
+    @compilable(any_shape=True)
     def read(
         self, memory: Memory, state: Tensor, previous: Tensor, weights: list[Tensor] | None = None
     ) -> Tensor:
