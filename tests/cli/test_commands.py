@@ -155,6 +155,58 @@ def test_predict_gives_the_evaluated_output_line_for_line(enter):
     assert command("predict", "mine") == []
 
 
+@pytest.mark.parametrize("inference", ["--no-dual-inference", "--dual-inference"])
+def test_nbest_ranks_the_beam_that_predict_chooses_from(enter, inference):
+    enter("translation")
+    first, second = read_lines(Path("results/small/work/mine/prepare/data/test.x.txt"))[:2]
+    words, text = (
+        ["predict", "mine", "--arm", "dsl", "--beam", 4, inference],
+        f"{first}\n\n{second}",
+    )
+    rows = [line.split("\t") for line in command(*words, "--nbest", 3, text=text)]
+    assert [row[:2] for row in rows] == [[number, rank] for number in "13" for rank in "123"]
+    assert [rows[0][3], "", rows[3][3]] == command(*words, text=text)
+    scores = np.array([float(row[2]) for row in rows]).reshape(2, 3)
+    assert (np.diff(scores) <= 0).all() and (scores[:, 0] > scores[:, 2]).all()
+
+
+def test_the_beam_widens_to_hold_the_nbest(enter):
+    enter("translation")
+    assert len(command("predict", "mine", "--nbest", 20, text="a b")) == 20
+
+
+def test_a_classifiers_nbest_are_its_labels_with_their_log_probabilities(enter):
+    enter("text")
+    model = dualsl.load(MODELS / "dsl-seed1")
+    (candidates,) = model.nbest(["some text"], 10)
+    labels, scores = zip(*candidates, strict=True)
+    assert sorted(labels) == sorted(NASTY) and labels[0] == model.predict(["some text"])[0]
+    expected = model.score(["some text"] * 4, labels).log_py_given_x.tolist()
+    assert scores == pytest.approx(expected, abs=1e-5)
+
+
+def test_results_gives_the_figures_of_the_verdicts_table(projects):
+    folder = projects["text"][0]
+    metrics, verdicts = dualsl.results(folder)
+    assert len(metrics) == len(read_metrics(folder, "small"))
+    losses = metrics.query("model == 'dual' and split == 'test' and metric == 'perplexity'")
+    control, dsl = losses.set_index("arm")["value"][["control", "dsl"]]
+    line = verdicts.query("model == 'dual' and metric == 'perplexity' and arm == 'dsl'").squeeze()
+    assert (line["value"], line["against"], line["gain"]) == (dsl, "control", control - dsl)
+    assert line["verdict"] == "too few seeds to tell" and math.isnan(line["margin"])
+    with pytest.raises(dualsl.UserError, match="has no results"):
+        dualsl.results(folder.parent)
+
+
+def test_run_brings_a_project_up_to_date_or_raises_its_error(projects, in_tmp_path):
+    shutil.copytree(projects["text"][0].parent, "copy")
+    expected = sorted(dualsl.results("copy/project").metrics["value"])
+    Path("copy/project/results/small/metrics.csv").unlink()
+    assert sorted(dualsl.run("copy/project", ["--cores", "1"]).metrics["value"]) == expected
+    with pytest.raises(dualsl.UserError, match="unknown preset 'smal'"):
+        dualsl.run("copy/project", ["--config", "preset=smal"])
+
+
 def test_predict_uses_the_best_arm_on_validation_and_says_so(enter, capsys):
     enter("text")
     rows = read_metrics(".", "small").query(
@@ -205,6 +257,10 @@ def test_images_in_and_out(enter, tmp_path):
         ),
         ("translation", ["predict", "mine"], b"a\n\xe9\n", "line 2: not UTF-8"),
         ("translation", ["predict", "mine"], "a" * 10**7, "line 1: longer than the limit"),
+        ("translation", ["predict", "mine", "--beam", "0"], "a", "holds 1 to 200"),
+        ("translation", ["predict", "mine", "--beam", "2", "--nbest", "3"], "a", "Widen it"),
+        ("text", ["predict", "mine", "--beam", "2"], "a", "has no beam"),
+        ("text", ["predict", "mine", "--dual", "--nbest", "2"], "a|b", "rank their candidates"),
         ("translation", ["predict", "mien"], "", "Did you mean 'mine'"),
         ("translation", ["predict", "mine", "--seed", "7"], "", "unknown seed '7'"),
         ("translation", ["predict", "results/small"], "", "not a finished model"),

@@ -13,7 +13,7 @@ from dualsl.training.loop import LoopOptions
 from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.settings import Optimizer, Training
 from dualsl.workflow.plan import make_plan
-from dualsl.workflow.rehearsal import rehearsal_plan, stage_of
+from dualsl.workflow.rehearsal import measured_by_dsl, rehearsal_plan, stage_of
 from support import CPU, TINY, Project, configured, translation_data, translation_learners
 
 
@@ -44,6 +44,19 @@ def test_every_job_of_a_study_has_its_like_in_the_rehearsal(preset, sweep):
     study, rehearsed = make_plan(config), rehearsal_plan(config, "gpu")
     assert set(map(stage_of, study.specs)) == set(map(stage_of, rehearsed.specs))
     assert len(rehearsed.specs) < len(study.specs)
+
+
+def test_a_control_is_measured_by_the_dsl_run_with_its_start_and_models():
+    plan = rehearsal_plan(configured(preset="paper", experiments=["en-fr", "images"]), "cpu")
+    assert {stage_of(control): stage_of(dsl) for control, dsl in measured_by_dsl(plan).items()} == {
+        f"{run}control": f"{run}dsl"
+        for run in (
+            "en-fr/dual/",
+            "en-fr/dual/unpaired_",
+            "images/dual/resnet32-",
+            "images/dual/resnet110-",
+        )
+    }
 
 
 @pytest.mark.parametrize("seconds_a_token", [1e-6, 100])

@@ -85,7 +85,7 @@ def test_messages_titles_additions_and_unused_code_make_nothing_stale(unedited, 
         (
             "metrics/built_in.py",
             "bleu = Metric(",
-            'chrf = Metric("chrf", nats, True)\nbleu = Metric(',
+            'ter = Metric("ter", nats, True)\nbleu = Metric(',
         ),
         ("metrics/built_in.py", 'title="BLEU"', 'title="tokenised BLEU"'),
         ("metrics/built_in.py", 'Metric("loss", nats,', 'Metric("loss", nats, title="nats",'),

@@ -2,6 +2,7 @@
 
 # These load when first used, so that the workflow never pays for importing torch.
 __lazy_modules__ = [
+    "dualsl.checks",
     "dualsl.data.corpus",
     "dualsl.data.dataset",
     "dualsl.data.sides",
@@ -13,10 +14,12 @@ __lazy_modules__ = [
     "dualsl.models.architecture",
     "dualsl.models.classifier",
     "dualsl.models.model",
+    "dualsl.studies",
     "dualsl.tasks.experiment",
     "dualsl.training.settings",
 ]
 
+from dualsl.checks import check_duality
 from dualsl.data.corpus import Corpus, Preparation, Source
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
@@ -28,6 +31,7 @@ from dualsl.metrics.metric import Metric
 from dualsl.models.architecture import Architecture
 from dualsl.models.classifier import Classifier
 from dualsl.models.model import Model
+from dualsl.studies import Study, results, run
 from dualsl.tasks.experiment import Experiment
 from dualsl.training.settings import Optimizer, Training
 
@@ -46,14 +50,18 @@ __all__ = [
     "Side",
     "Source",
     "Split",
+    "Study",
     "Training",
     "UserError",
+    "check_duality",
     "dual_inference",
     "duality_loss",
     "gap",
     "label_log_prob",
     "load",
     "penalties",
+    "results",
+    "run",
     "score_marginal",
     "token_log_prob",
     "train",

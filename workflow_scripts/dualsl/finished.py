@@ -19,8 +19,10 @@ from dualsl.errors import BadExampleError, UserError, WeightsMismatchError
 from dualsl.files import read_model_description
 from dualsl.model_files import check_vocabularies, check_weights, damaged
 from dualsl.models.building import build_model, prior_log_probs, target_of
+from dualsl.models.built_in import MOST_BEAM
 from dualsl.models.kernels.precision import true_fp32
-from dualsl.models.model import Decoding, Model
+from dualsl.models.model import Candidate, Decoding, Model, Outputs
+from dualsl.models.text.translator import Translator
 from dualsl.tasks.lookup import BUILT_IN, find_task, stored_architecture, untrusted
 
 
@@ -66,6 +68,7 @@ class Finished:
         dual: bool = False,
         seed: int = 0,
         dual_inference: bool | None = None,
+        beam: int | None = None,
     ) -> list[Any]:
         """y for each x or, with `dual`, x for each y. A blank input gives a blank output.
 
@@ -73,19 +76,62 @@ class Finished:
         number n, not counting blanks, draws from `seed` + n. `dual_inference` is on by default for
         the `plus` arm, whose figures include it.
         """
+        rows, outputs = self._outputs(inputs, dual, dual_inference, beam, seed=seed)
+        answers = dict(zip(rows, outputs.answers if outputs else (), strict=True))
+        return [answers.get(row, "") for row in range(len(inputs))]
+
+    @true_fp32()
+    def nbest(
+        self,
+        inputs: Sequence[Any],
+        count: int,
+        dual: bool = False,
+        dual_inference: bool | None = None,
+        beam: int | None = None,
+    ) -> list[list[Candidate]]:
+        """Up to `count` translations or labels for each input, the best first. A blank has none.
+
+        Unless `beam` is given, it widens to `count` if it must.
+        """
+        if count < 1:
+            raise UserError(f"nbest must be at least 1, not {count}.")
+        if beam is not None and count > beam:
+            raise UserError(f"a beam of {beam} cannot hold the {count} best. Widen it.")
+        rows, outputs = self._outputs(inputs, dual, dual_inference, beam, nbest=count)
+        found = dict(zip(rows, outputs.candidates(count) if outputs else (), strict=True))
+        return [found.get(row, []) for row in range(len(inputs))]
+
+    def _outputs(
+        self,
+        inputs: Sequence[Any],
+        dual: bool,
+        dual_inference: bool | None,
+        beam: int | None,
+        seed: int = 0,
+        nbest: int = 1,
+    ) -> tuple[list[int], Outputs | None]:
+        """The rows that are not blank, and their outputs if there are any."""
         role = "dual" if dual else "primal"
         values, weights = self._stripped(inputs), self.inference_weights(role, dual_inference)
-        rows = [row for row, value in enumerate(values) if value != ""]
-        if not rows:
-            return values
+        decoding = Decoding(**self.about["evaluation"], seed=seed, nbest=nbest)
+        if isinstance(self.model(role), Translator):
+            beam = (
+                max(nbest, weights["beam"] if weights else decoding.beam) if beam is None else beam
+            )
+            if not 1 <= beam <= MOST_BEAM:
+                raise UserError(f"a beam holds 1 to {MOST_BEAM} translations, not {beam}.")
+            decoding = decoding.model_copy(update={"beam": beam})
+            weights = weights and weights | {"beam": beam}
+        elif beam is not None:
+            raise UserError(f"the {role} model has no beam: only built-in translators do.")
+        if not (rows := [row for row, value in enumerate(values) if value != ""]):
+            return rows, None
         column = self._encode("y" if dual else "x", values, rows)
         split = Split("input", column, column, lambda _, row: one_line(values[rows[row]]))
-        decoding = Decoding(**self.about["evaluation"], seed=seed)
         outputs = self.model(role).outputs(split, target_of(role, self.data), decoding)
         if weights:
             outputs = self.recipe.reranker.load()(self.model, role).rerank(outputs, weights)
-        answers = dict(zip(rows, outputs.answers, strict=True))
-        return [answers.get(row, "") for row in range(len(values))]
+        return rows, outputs
 
     def inference_weights(self, role: str, wanted: bool | None) -> dict[str, Any] | None:
         """Those that validation data chose, if the model's candidates are to be ranked again."""

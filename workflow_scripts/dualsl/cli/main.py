@@ -41,7 +41,10 @@ PREDICT = """Reads standard input and writes one line for each line, blank for b
   text         text → label          label → a new text
   images       path → label          label → the path of a new PNG file
 
-  dualsl predict mine < new.en > new.nl"""
+  dualsl predict mine < new.en > new.nl
+
+With --nbest, each candidate has a line: the input's number, its rank, its score and its text,
+separated by tabs."""
 SCORE = """Writes five tab-separated numbers for each pair, in nats: log P(x), log P(y|x), log P(y),
 log P(x|y), and the gap between the two factorisations. A blank line gives a blank line.
 
@@ -49,14 +52,26 @@ log P(x|y), and the gap between the two factorisations. A blank line gives a bla
   printf 'A fine film.\\tpos\\n' | dualsl score mine"""
 STATUS = """Lists the jobs that are done, running or still to run, says why any must train again,
 and estimates the time left."""
+CONFIG = """Prints the settings in force, defaults included, as YAML that can serve as config.yaml.
+
+  dualsl config --config preset=small experiments=[en-de] > en-de.yaml"""
 CLEAN = """Removes, and lists by name, the earlier models, stored results and checkpoints that
 neither config.yaml nor the latest run asks for. Going back to their settings then trains again."""
+
+
+class ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version  # which would slow every other command
+
+        print(f"dualsl {version('dualsl')}")
+        parser.exit()
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "dualsl", description="Dual supervised learning: does training both directions help?"
     )
+    parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str, description: str) -> argparse.ArgumentParser:
@@ -102,13 +117,21 @@ def build_parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="rank the candidates with both models; default: only for the plus arm",
     )
+    predict.add_argument("--beam", type=int, metavar="N", help="default: as in evaluation")
+    predict.add_argument(
+        "--nbest", type=int, metavar="N", help="write the N best translations or labels"
+    )
     predict.add_argument("--out", type=Path, default=Path("samples"), help="folder for new images")
     score.add_argument(
         "files", nargs="*", type=Path, metavar="X Y", help="default: x<TAB>y on stdin"
     )
 
     status = command("status", "what is done, and how long the rest will take", STATUS)
-    status.add_argument("--config", nargs="+", default=[], metavar="KEY=VALUE", help="as for `run`")
+    config = command("config", "the settings in force", CONFIG)
+    for subparser in (status, config):
+        subparser.add_argument(
+            "--config", nargs="+", default=[], metavar="KEY=VALUE", help="as for `run`"
+        )
     clean = command("clean", "free the space of old results", CLEAN)
     clean.add_argument("-n", "--dry-run", action="store_true", help="only say what would go")
     return parser

@@ -20,8 +20,22 @@ def main(arguments: Namespace) -> None:
         print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
 
+    options = {
+        "dual": arguments.dual,
+        "dual_inference": arguments.dual_inference,
+        "beam": arguments.beam,
+    }
+
     def respond(lines: list[str]) -> list[str]:
-        outputs = finished.predict(lines, arguments.dual, answered, arguments.dual_inference)
+        if arguments.nbest is not None:
+            return [
+                f"{number}\t{rank}\t{score:.4f}\t{text}"
+                for number, candidates in enumerate(
+                    finished.nbest(lines, arguments.nbest, **options), done + 1
+                )
+                for rank, (text, score) in enumerate(candidates, 1)
+            ]
+        outputs = finished.predict(lines, seed=answered, **options)
         return [
             save(output, paths) if hasattr(output, "save") else str(output) for output in outputs
         ]

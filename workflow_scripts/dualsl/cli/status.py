@@ -4,9 +4,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-import yaml
-
-from dualsl.errors import UserError
+from dualsl.cli.config import parse_settings
 from dualsl.locks import is_held
 from dualsl.workflow import lifecycle
 from dualsl.workflow.home import HOME
@@ -20,7 +18,7 @@ def main(arguments: Namespace) -> None:
     if active and not arguments.config and lifecycle.FROZEN_PLAN.exists():
         plan = lifecycle.frozen_plan()
     else:
-        plan = lifecycle.current_plan(HOME, dict(map(parse_setting, arguments.config)))
+        plan = lifecycle.current_plan(HOME, parse_settings(arguments.config))
     experiments: dict[str, list[JobState]] = {}
     states = Survey(plan, None if active else lifecycle.probe_for(plan)).jobs
     for name in plan.specs:
@@ -52,14 +50,3 @@ def main(arguments: Namespace) -> None:
         pace = f"{running} jobs" if running > 1 else "one job"
         untimed = ", and more for the experiments that have not started" * (None in left)
         print(f"\nTime left: about {max(1, round(minutes)):,} min at {pace} at a time{untimed}.")
-
-
-def parse_setting(setting: str) -> tuple[str, object]:
-    """As Snakemake reads `--config`."""
-    key, equals, value = setting.partition("=")
-    try:
-        if equals:
-            return key, yaml.load(value, yaml.BaseLoader)
-    except yaml.YAMLError:
-        pass
-    raise UserError(f"--config takes KEY=VALUE with a YAML value, not '{setting}'.")

@@ -35,13 +35,13 @@ class CandidateScores(NamedTuple):
     length: Tensor
     source_length: Tensor
 
-    def best(self, weights: Weights) -> Tensor:
+    def combined(self, weights: Weights) -> Tensor:
         model, partner, marginal, length, source_length = self
         if weights["per_token"]:
             model, marginal = model / length, marginal / length
             partner, length = partner / source_length, length / source_length
         scores = dual_inference(model, partner, weights["marginal"] * marginal, weights["alpha"])
-        return (scores + weights["bonus"] * length).argmax(1)
+        return scores + weights["bonus"] * length
 
 
 class BeamReranker(Reranker):
@@ -61,12 +61,7 @@ class BeamReranker(Reranker):
         batches, parts = zip(*self.searched[valid.split.name], strict=True)
         order = np.argsort([row for batch in batches for row in batch.rows])
         scores = CandidateScores(*(torch.cat(column)[order] for column in zip(*parts, strict=True)))
-        by_place = [
-            valid.with_choice(
-                beams=[batch._replace(outputs=batch.outputs[:, place:]) for batch in batches]
-            )
-            for place in range(beam)
-        ]
+        by_place = list(map(valid.with_choice(beams=batches).at, range(beam)))
         for metric in (metric for metric in metrics if metric.higher_is_better is not None):
             statistics = np.stack(
                 list(map(metric.measure, by_place)), 1
@@ -77,7 +72,7 @@ class BeamReranker(Reranker):
         counts = np.random.default_rng(0).poisson(size=(RESAMPLES, len(order))).astype(float)
 
         def picked(weights: Weights) -> np.ndarray:
-            return statistics[examples, scores.best(weights).numpy()]
+            return statistics[examples, scores.combined(weights).argmax(1).numpy()]
 
         def tuned(per_token: bool, grid: tuple) -> Weights:
             def named(point: Iterable[float]) -> Weights:
@@ -98,8 +93,9 @@ class BeamReranker(Reranker):
         for batch, scores in self.searched.get(outputs.split.name) or self.candidates(
             outputs, weights
         ):
-            best = batch.outputs[range(len(batch.rows)), scores.best(weights), None]
-            chosen.append(batch._replace(outputs=best))
+            combined, order = scores.combined(weights).sort(descending=True, stable=True)
+            ranked = batch.outputs[torch.arange(len(order))[:, None], order]
+            chosen.append(batch._replace(outputs=ranked, scores=combined))
         return outputs.with_choice(beams=chosen)
 
     def candidates(

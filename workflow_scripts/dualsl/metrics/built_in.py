@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dualsl.metrics import ngrams
+from dualsl.data.sides import Direction
+from dualsl.metrics import matching, ngrams
 from dualsl.metrics.metric import Metric, References, ratio
 
 if TYPE_CHECKING:
@@ -29,6 +30,24 @@ def percent_wrong(outputs: "Outputs", references: References) -> list[float]:
     return [100 * (prediction not in right) for prediction, right in pairs]
 
 
+def counts_by_class(outputs: "Outputs", references: References) -> np.ndarray:
+    """Each class's hits, and then its mentions: as the prediction, and as the right label."""
+    number = {name: label for label, name in enumerate(references.side.classes)}
+    classes = np.arange(len(number))
+    predicted = np.array([number.get(name, -1) for name in outputs.predictions])[:, None] == classes
+    right = references.column.values[:, None] == classes
+    return np.hstack([predicted & right, predicted.astype(np.uint8) + right])
+
+
+def mean_f1(totals: np.ndarray) -> np.ndarray:
+    """Over the classes that are predicted or right at least once."""
+    hits, mentions = np.split(totals, 2, -1)
+    return 200 * (hits / np.maximum(mentions, 1)).sum(-1) / np.maximum((mentions > 0).sum(-1), 1)
+
+
+TEXT_TO_TEXT: list[Direction] = [("text", "text")]
+TO_LABELS: list[Direction] = [("text", "labels"), ("images", "labels"), ("numbers", "labels")]
+
 loss = Metric("loss", nats, higher_is_better=False)
 perplexity = Metric(
     "perplexity",
@@ -50,7 +69,15 @@ error = Metric(
     percent_wrong,
     higher_is_better=False,
     title="error (%)",
-    fits=[("text", "labels"), ("images", "labels"), ("numbers", "labels")],
+    fits=TO_LABELS,
+)
+macro_f1 = Metric(
+    "macro_f1",
+    counts_by_class,
+    higher_is_better=True,
+    value=mean_f1,
+    title="macro F1",
+    fits=TO_LABELS,
 )
 bleu = Metric(
     "bleu",
@@ -58,7 +85,7 @@ bleu = Metric(
     higher_is_better=True,
     value=ngrams.bleu_of,
     title="BLEU",
-    fits=[("text", "text")],
+    fits=TEXT_TO_TEXT,
 )
 bleu_unk_replaced = Metric(
     "bleu_unk_replaced",
@@ -66,7 +93,7 @@ bleu_unk_replaced = Metric(
     higher_is_better=True,
     value=ngrams.bleu_of,
     title="BLEU with UNK replaced",
-    fits=[("text", "text")],
+    fits=TEXT_TO_TEXT,
 )
 sacrebleu = Metric(
     "sacrebleu",
@@ -74,12 +101,48 @@ sacrebleu = Metric(
     higher_is_better=True,
     value=ngrams.smoothed_bleu_of,
     title="sacreBLEU",
-    fits=[("text", "text")],
+    fits=TEXT_TO_TEXT,
     signature=ngrams.signature,
 )
 length_ratio = Metric(
     "length_ratio",
     ngrams.of_words,
     higher_is_better=None,
-    fits=[("text", "text")],
+    fits=TEXT_TO_TEXT,
+)
+chrf = Metric(
+    "chrf",
+    matching.character_ngrams,
+    higher_is_better=True,
+    value=matching.chrf_of,
+    title="chrF",
+    fits=TEXT_TO_TEXT,
+)
+exact_match = Metric(
+    "exact_match",
+    matching.percent_exact,
+    higher_is_better=True,
+    title="exact match (%)",
+    fits=TEXT_TO_TEXT,
+)
+item_f1 = Metric(
+    "item_f1",
+    matching.shared_items,
+    higher_is_better=True,
+    title="item F1",
+    fits=TEXT_TO_TEXT,
+)
+wer = Metric(
+    "wer",
+    matching.word_edits,
+    higher_is_better=False,
+    title="WER (%)",
+    fits=TEXT_TO_TEXT,
+)
+cer = Metric(
+    "cer",
+    matching.character_edits,
+    higher_is_better=False,
+    title="CER (%)",
+    fits=TEXT_TO_TEXT,
 )

@@ -27,7 +27,8 @@ def check_rising(cutoffs: tuple[int, ...]) -> tuple[int, ...]:
     return cutoffs
 
 
-Beam = Annotated[int, Field(ge=1, le=200)]
+MOST_BEAM = 200
+Beam = Annotated[int, Field(ge=1, le=MOST_BEAM)]
 # The word ranks at which the softmax's clusters start. The three special tokens stay before them.
 Cutoffs = Annotated[tuple[Annotated[int, Field(ge=3)], ...], AfterValidator(check_rising)]
 

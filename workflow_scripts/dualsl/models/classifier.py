@@ -8,7 +8,7 @@ from torch import Tensor
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.errors import UserError
-from dualsl.models.model import Decoding, Model, Outputs
+from dualsl.models.model import Candidate, Decoding, Model, Outputs
 
 
 class Classifier(Model):
@@ -41,6 +41,21 @@ class Classifications(Outputs):
     def predictions(self) -> list[str]:
         names = self.target.classes
         return [names[label] for label in self.scores.argmax(1).tolist()]
+
+    def candidates(self, count: int) -> list[list[Candidate]]:
+        scores, labels = self.scores.sort(descending=True, stable=True)
+        names, rows = (
+            self.target.classes,
+            zip(labels[:, :count].tolist(), scores[:, :count].tolist(), strict=True),
+        )
+        return [
+            [
+                Candidate(names[label], score)
+                for label, score in zip(*row, strict=True)
+                if score > -torch.inf
+            ]
+            for row in rows
+        ]
 
     def files(self) -> dict[str, list[str]]:
         return {"txt": self.predictions}

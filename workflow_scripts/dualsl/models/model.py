@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import torch
 from pydantic import BaseModel, ConfigDict
@@ -25,6 +25,11 @@ class Decoding(BaseModel):
     length: int = 100  # the most tokens of a sample
     temperature: float = 1.0
     seed: int = 0  # example n draws from `seed` + n
+
+
+class Candidate(NamedTuple):
+    text: str
+    score: float  # by which it was ranked
 
 
 class Model(nn.Module):
@@ -116,6 +121,10 @@ class Outputs:
     def answers(self) -> list[Any]:
         """The predictions as users get them: for a translator, with UNK replaced."""
         return self.predictions
+
+    def candidates(self, count: int) -> list[list[Candidate]]:
+        """Up to so many answers for each example, the best first."""
+        raise UserError("only built-in translators and classifiers rank their candidates.")
 
     def words(self, tokenise: Callable[[str], str], of_answers: bool = False) -> list[str]:
         """The predictions, cut into words for BLEU."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from dualsl.arms import ARMS, COLD_STARTS, ROLES
+from dualsl.metrics.lookup import KNOWN_METRICS
 from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -17,17 +18,7 @@ HOW_TO_READ = (
     " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
     " λ is chosen on validation data."
 )
-
-TWO_DECIMALS = (
-    "bleu",
-    "bleu_unk_replaced",
-    "sacrebleu",
-    "error",
-    "perplexity",
-    "loss",
-    "duality",
-    "recognised",
-)
+TWO_DECIMALS = (*KNOWN_METRICS, "duality", "recognised")
 
 
 def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:

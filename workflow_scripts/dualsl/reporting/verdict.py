@@ -1,6 +1,9 @@
 """The answer to "does duality help?", and every arm against its control."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
 
 from dualsl.arms import ARMS, ROLES
 from dualsl.metrics.metric import Metric
@@ -62,6 +65,33 @@ def sentences(results: Results) -> Iterator[str]:
             yield f"{start} {PHRASES[gain.verdict].format(subject)} ({figure}; {doubt})."
 
 
+class Comparison(NamedTuple):
+    """One arm's figure on test data, and its gain if it has a control."""
+
+    role: str
+    metric: Metric
+    arm: str
+    with_inference: bool
+    values: pd.Series  # by seed
+    gain: Gain | None
+
+    @property
+    def against(self) -> str:
+        return self.arm if self.with_inference else str(ARMS[self.arm].control)
+
+
+def comparisons(results: Results) -> Iterator[Comparison]:
+    for role in ROLES:
+        for metric in results.metrics(role):
+            lines = [(arm, False) for arm in results.arms]
+            if not results.values("control", role, f"{metric.name}_{INFERENCE}").empty:
+                lines += [(arm, True) for arm in ("control", "dsl")]
+            for arm, with_inference in lines:
+                values = results.values(arm, role, metric.name + f"_{INFERENCE}" * with_inference)
+                gain = gain_of(results, arm, role, metric, with_inference)
+                yield Comparison(role, metric, arm, with_inference, values, gain)
+
+
 def arms(results: Results) -> Table:
     rows: list[list[Cell]] = []
     notes = [
@@ -70,26 +100,15 @@ def arms(results: Results) -> Table:
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
         " allows for the choice among λ. Dual inference is weighted on validation data.",
     ]
-    measures = [(role, metric) for role in ROLES for metric in results.metrics(role)]
-    for role, metric in measures:
-        style = style_of(metric.name)
-        lines = [(arm, False) for arm in results.arms]
-        if not results.values("control", role, f"{metric.name}_{INFERENCE}").empty:
-            lines += [(arm, True) for arm in ("control", "dsl")]
-        for arm, with_inference in lines:
-            values = results.values(arm, role, metric.name + f"_{INFERENCE}" * with_inference)
-            cells: list[Cell] = [MISSING] * 4
-            if gain := gain_of(results, arm, role, metric, with_inference):
-                cells = [
-                    arm if with_inference else str(ARMS[arm].control),
-                    Number(gain.mean, style=f"+z{style}"),
-                    interval(gain, metric),
-                    gain.verdict,
-                ]
-            name = arm + " with dual inference" * with_inference
-            rows.append(
-                [f"{results.model_name(role)} {metric}", name, summary(values, style), *cells]
-            )
+    for line in comparisons(results):
+        style = style_of(line.metric.name)
+        cells: list[Cell] = [MISSING] * 4
+        if gain := line.gain:
+            size = Number(gain.mean, style=f"+z{style}")
+            cells = [line.against, size, interval(gain, line.metric), gain.verdict]
+        model = f"{results.model_name(line.role)} {line.metric}"
+        arm = line.arm + " with dual inference" * line.with_inference
+        rows.append([model, arm, summary(line.values, style), *cells])
     plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
     if plus and control:
         notes.append(

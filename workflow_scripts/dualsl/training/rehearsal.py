@@ -66,7 +66,11 @@ class Rehearsal:
         usual, largest = order.batches[:TIMED_STEPS], max(order.batches, key=size)
         for rows in 2 * usual if data.device.type == "cuda" else [min(usual, key=size)[:2]]:
             seconds_for(rows)
+        # Of a batch's parts, the last two need as much memory as all.
+        largest = np.concatenate(np.array_split(largest, min(gradients.parts, len(largest)))[-2:])
+        gradients.parts = min(2, training.micro_batches)
         slowest, timed = seconds_for(largest), list[float]()
+        gradients.parts = training.micro_batches
         while len(timed) < len(usual) and slowest + sum(timed) < TIMED_SECONDS:
             timed.append(seconds_for(usual[len(timed)]))
         seconds = sum(timed) or slowest

@@ -11,7 +11,7 @@ from dualsl.workflow.spec import RECORD, REPORTS, Record, Spec
 from dualsl.workflow.time_left import SCORING_COST, seconds_for, work_of
 
 REHEARSING = "DUALSL_REHEARSAL"  # set in the environment of the workflow
-EXAMPLES = {"cpu": 8, "gpu": 256}  # that are scored, and kept of each held-out split
+EXAMPLES = {"cpu": 2, "gpu": 256}  # that are scored, and kept of each held-out split
 SCALE_AND_SEED = re.compile(r"(-(x[\d.e+-]+|auto\d+))?-seed\d+$")
 
 
@@ -31,7 +31,22 @@ def rehearsal_plan(config: Config, device: str) -> Plan:
         spec.rehearsed_examples = EXAMPLES[device]
         if spec.step == "score" and not spec.settings["held_out"]:
             spec.settings["examples"] = EXAMPLES[device]
+    for control in measured_by_dsl(plan):
+        plan.specs[control].settings["training"]["examples"] = EXAMPLES["cpu"]
     return plan
+
+
+def measured_by_dsl(plan: Plan) -> dict[str, str]:
+    """Each control → a DSL job with its models and batches, which is measured in its place."""
+    runs = [spec for spec in plan.specs.values() if spec.step == "dual" and spec.comparison]
+    with_penalty = {
+        spec.comparison: spec.name for spec in reversed(runs) if spec.settings["lambdas"]
+    }
+    return {
+        spec.name: with_penalty[spec.comparison]
+        for spec in runs
+        if spec.comparison in with_penalty and not spec.settings["lambdas"]
+    }
 
 
 def stage_of(job: str) -> str:
@@ -46,6 +61,8 @@ def project(study: Plan, rehearsal: Plan) -> Iterator[dict[str, Any]]:
         for name, spec in rehearsal.specs.items()
         if name not in REPORTS
     }
+    for control, dsl in measured_by_dsl(rehearsal).items():
+        records[stage_of(control)] = records[stage_of(dsl)]
     for experiment in study.options["experiments"]:
         specs = [spec for name, spec in study.specs.items() if name.startswith(f"{experiment}/")]
         counts = records[f"{experiment}/prepare/data"]["rehearsal"]["counts"]

@@ -11,7 +11,7 @@ from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.data.text.language import language_of_side
 from dualsl.data.text.vocabulary import END, UNK
-from dualsl.models.model import Decoding, Model, Outputs
+from dualsl.models.model import Candidate, Decoding, Model, Outputs
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import sequence_log_prob
@@ -26,7 +26,7 @@ class Searched(NamedTuple):
     rows: list[int]
     source: Tensor
     outputs: Tensor  # [batch, kept, length], the best first
-    scores: Tensor  # [batch, kept], log-probability over length
+    scores: Tensor  # [batch, kept], log-probability over length, or that of dual inference
 
 
 class Translator(Model):
@@ -128,6 +128,22 @@ class Translations(Outputs):
     @cached_property
     def answers(self) -> list[str]:
         return list(map(self.model.target.join, self.replaced))
+
+    def at(self, place: int) -> "Translations":
+        """The outputs at that place in each beam."""
+        return self.with_choice(
+            beams=[batch._replace(outputs=batch.outputs[:, place:]) for batch in self.beams]
+        )
+
+    def candidates(self, count: int) -> list[list[Candidate]]:
+        found: list[list[Candidate]] = [[] for _ in range(len(self.split))]
+        for place in range(count):
+            answers = self.at(place).answers
+            for batch in self.beams:
+                for row, score in zip(batch.rows, batch.scores[:, place].tolist(), strict=True):
+                    if score > -torch.inf:  # or the beam found too few
+                        found[row].append(Candidate(answers[row], score))
+        return found
 
     @cached_property
     def bleu_lines(self) -> list[str]:
