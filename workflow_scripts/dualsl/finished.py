@@ -113,11 +113,10 @@ class Finished:
         """The rows that are not blank, and their outputs if there are any."""
         role = "dual" if dual else "primal"
         values, weights = self._stripped(inputs), self.inference_weights(role, dual_inference)
-        decoding = Decoding(**self.about["evaluation"], seed=seed, nbest=nbest)
+        decoding = Decoding(**self.about["evaluation"] | {"seed": seed, "nbest": nbest})
         if isinstance(self.model(role), Translator):
-            beam = (
-                max(nbest, weights["beam"] if weights else decoding.beam) if beam is None else beam
-            )
+            if beam is None:
+                beam = max(nbest, weights["beam"] if weights else decoding.beam)
             if not 1 <= beam <= MOST_BEAM:
                 raise UserError(f"a beam holds 1 to {MOST_BEAM} translations, not {beam}.")
             decoding = decoding.model_copy(update={"beam": beam})

@@ -1,5 +1,6 @@
 """`dualsl config`."""
 
+import sys
 from argparse import Namespace
 
 import yaml
@@ -15,23 +16,14 @@ def main(arguments: Namespace) -> None:
     preset = read_yaml(HOME / "presets" / f"{config.options.preset}.yaml")
     settings = config.options.model_dump(mode="json")
     for name, experiment in config.experiments.items():
-        block = experiment.model_dump(mode="json")
+        block = settings[name] = experiment.model_dump(mode="json")
         # The preset is read again beneath these settings, and would bring removed variants back.
-        block["variants"] = (
-            dict.fromkeys(preset.get(name, {}).get("variants", {})) | block["variants"]
-        )
-        for side in "xy":
-            if (role := f"marginal_{side}") not in experiment.marginal_roles or block[
-                role
-            ] == block["marginal"]:
+        removed = dict.fromkeys(preset.get(name, {}).get("variants", {}))
+        block["variants"] = removed | block["variants"]
+        for role in ("marginal_x", "marginal_y"):
+            if block[role] == block["marginal"]:
                 del block[role]
-        settings[name] = block
-    print(
-        yaml.safe_dump(
-            settings, sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
-        ),
-        end="",
-    )
+    yaml.safe_dump(settings, sys.stdout, sort_keys=False, default_flow_style=None, width=100)
 
 
 def parse_settings(settings: list[str]) -> dict[str, object]:
