@@ -33,7 +33,7 @@ en-fr: &translation
     training: {epochs: 1, max_steps: 40000, validations: 40, batch_size: 8, micro_batches: 8}
     optimizer: {rate: 0.00002, warmup: 500, clip: 1, schedule: plateau}
   unpaired:
-    training: {epochs: 1, validations: 40, batch_size: 80}
+    training: {epochs: 1, validations: 40, batch_size: 80, micro_batches: 2}
     optimizer: {<<: *halved, rate: 0.02}
   evaluation: {beam: 12}
 

@@ -5,7 +5,6 @@ from dualsl.import_paths import ImportPath
 from dualsl.metrics import built_in
 from dualsl.metrics.metric import Metric
 
-KNOWN_METRICS = [name for name, metric in vars(built_in).items() if isinstance(metric, Metric)]
 TAKEN = ("alpha", "diverged", "kl", "nll", "recognised", "weight_shift")
 
 
@@ -17,6 +16,7 @@ def find_metric(name: str) -> ImportPath:
         if metric.name in TAKEN:
             raise UserError(f"{name}: '{metric.name}' has another meaning in metrics.csv.")
         return ImportPath(name)
-    if name not in KNOWN_METRICS:
-        raise UserError(f"{unknown('metric', name, KNOWN_METRICS)} Name yours as module:name.")
+    known = [key for key, metric in vars(built_in).items() if isinstance(metric, Metric)]
+    if name not in known:
+        raise UserError(f"{unknown('metric', name, known)} Name yours as module:name.")
     return ImportPath(f"{built_in.__name__}:{name}")

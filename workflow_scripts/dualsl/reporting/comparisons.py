@@ -6,7 +6,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from dualsl.arms import ARMS, COLD_STARTS, ROLES
-from dualsl.metrics.lookup import KNOWN_METRICS
 from dualsl.metrics.metric import Metric
 from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
@@ -18,7 +17,10 @@ HOW_TO_READ = (
     " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
     " λ is chosen on validation data."
 )
-TWO_DECIMALS = (*KNOWN_METRICS, "duality", "recognised")
+TWO_DECIMALS = (
+    *("bleu", "bleu_unk_replaced", "sacrebleu", "chrf", "exact_match", "item_f1", "wer", "cer"),
+    *("error", "macro_f1", "perplexity", "loss", "duality", "recognised"),
+)
 
 
 def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
