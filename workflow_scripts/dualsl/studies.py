@@ -5,20 +5,19 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
+from typing import TYPE_CHECKING, NamedTuple
 
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
-from dualsl.reporting.results import load_results
-from dualsl.reporting.verdict import comparisons
 from dualsl.workflow.home import HOME
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Study(NamedTuple):
-    metrics: pd.DataFrame  # the rows of metrics.csv
-    verdicts: pd.DataFrame  # each arm's gain over its control, on test data
+    metrics: "pd.DataFrame"  # the rows of metrics.csv
+    verdicts: "pd.DataFrame"  # each arm's gain over its control, on test data
 
 
 def run(folder: str | os.PathLike[str] = ".", options: Sequence[str] = ()) -> Study:
@@ -48,6 +47,11 @@ def preset_of(folder: Path, options: Sequence[str]) -> str | None:
 
 def results(folder: str | os.PathLike[str] = ".", preset: str | None = None) -> Study:
     """Those that a project's latest run wrote. Name the `preset` if several have results."""
+    import pandas as pd
+
+    from dualsl.reporting.results import load_results
+    from dualsl.reporting.verdict import comparisons
+
     finished = sorted(path.parent.name for path in Path(folder).glob("results/*/metrics.csv"))
     if not finished:
         raise UserError(f"{folder} has no results. Run `dualsl run` there first.")
