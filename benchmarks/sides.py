@@ -100,7 +100,7 @@ def beam(work: Workload, size: str) -> Turn:
     model = work.model("primal", TRAINED if size == "small" else None)
     if size != "small":
         model.network.output.bias.data[END] = -1e4
-        translators.length_limits = lambda source: source.new_full((len(source),), FORCED_LENGTH)
+        translators.length_limits = lambda source, _: source.new_full((len(source),), FORCED_LENGTH)
     test = work.data.splits["test"].x
     head = Sequences(test.values, test.offsets[: BEAM_SENTENCES[size] + 1], test.device)
     split, target = Split("test", head, head), target_of("primal", work.data)

@@ -96,6 +96,37 @@ wmt-sample:
     training: {epochs: 0.015, batch_size: 16, validations: 2}
     optimizer: {rate: 0.0001, warmup: 20, clip: 1}
 
+# Likewise: meanings and utterances. Ten times the base λ is that of Su et al. (2019).
+e2e: &pairs
+  task: pairs
+  sweep: [1, 10]
+  data:
+    {corpus: e2e, languages: [mr, ref], vocabulary: 10000, min_count: 8, copy_practice: 0.2,
+     max_length: 100, ignore_case: [ref]}
+  metrics: {primal: [sacrebleu, chrf], dual: [item_f1, exact_match]}
+  marginal:
+    model: {embedding: 64, hidden: 128, dropout: 0.1, tied: true}
+    training: {epochs: 1, batch_size: 64}
+    optimizer: *adam
+  primal: &copying
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.1, tied: true, copying: true}
+    training: {epochs: 2, batch_size: 64, validations: 4}
+    optimizer: {<<: *adam, rate: 0.005}
+  dual: *copying
+  dsl:
+    <<: *dsl
+    training: {epochs: 0.3, batch_size: 64, validations: 1}
+    test_curve: false
+  plus: *plus
+  evaluation: {beam: 5}
+
+django:
+  <<: *pairs
+  data:
+    {corpus: django, languages: [description, code], vocabulary: 10000, min_count: 8,
+     copy_practice: 0.2, max_length: 100, ignore_case: [description]}
+  metrics: {primal: [exact_match, sacrebleu], dual: [sacrebleu, chrf]}
+
 sentiment:
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000, max_length: 300}

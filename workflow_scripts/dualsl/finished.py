@@ -10,13 +10,17 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from dualsl.arms import ARMS
+from dualsl.arms import ARMS, ROLES
 from dualsl.data.columns import Column, column_of
 from dualsl.data.dataset import Dataset, Split
+from dualsl.data.examples import examples_of
 from dualsl.data.readers.lines import one_line
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError, WeightsMismatchError
 from dualsl.files import read_model_description
+from dualsl.import_paths import ImportPath
+from dualsl.metrics import built_in
+from dualsl.metrics.metric import Metric, load_metric
 from dualsl.model_files import check_vocabularies, check_weights, damaged
 from dualsl.models.building import build_model, prior_log_probs, target_of
 from dualsl.models.built_in import MOST_BEAM
@@ -111,26 +115,37 @@ class Finished:
         nbest: int = 1,
     ) -> tuple[list[int], Outputs | None]:
         """The rows that are not blank, and their outputs if there are any."""
+        values = self._stripped(inputs)
+        if not (rows := [row for row, value in enumerate(values) if value != ""]):
+            return rows, None
+        column = self._encode("y" if dual else "x", values, rows)
+        split = Split("input", column, column, lambda _, row: one_line(values[rows[row]]))
         role = "dual" if dual else "primal"
-        values, weights = self._stripped(inputs), self.inference_weights(role, dual_inference)
-        decoding = Decoding(**self.about["evaluation"] | {"seed": seed, "nbest": nbest})
+        return rows, self._decode(role, split, dual_inference, beam, seed=seed, nbest=nbest)
+
+    def _decode(
+        self,
+        role: str,
+        split: Split,
+        dual_inference: bool | None,
+        beam: int | None = None,
+        **changes: int,
+    ) -> Outputs:
+        weights = self.inference_weights(role, dual_inference)
+        decoding = Decoding(**self.about["evaluation"] | changes)
         if isinstance(self.model(role), Translator):
             if beam is None:
-                beam = max(nbest, weights["beam"] if weights else decoding.beam)
+                beam = max(decoding.nbest, weights["beam"] if weights else decoding.beam)
             if not 1 <= beam <= MOST_BEAM:
                 raise UserError(f"a beam holds 1 to {MOST_BEAM} translations, not {beam}.")
             decoding = decoding.model_copy(update={"beam": beam})
             weights = weights and weights | {"beam": beam}
         elif beam is not None:
             raise UserError(f"the {role} model has no beam: only built-in translators do.")
-        if not (rows := [row for row, value in enumerate(values) if value != ""]):
-            return rows, None
-        column = self._encode("y" if dual else "x", values, rows)
-        split = Split("input", column, column, lambda _, row: one_line(values[rows[row]]))
         outputs = self.model(role).outputs(split, target_of(role, self.data), decoding)
         if weights:
             outputs = self.recipe.reranker.load()(self.model, role).rerank(outputs, weights)
-        return rows, outputs
+        return outputs
 
     def inference_weights(self, role: str, wanted: bool | None) -> dict[str, Any] | None:
         """Those that validation data chose, if the model's candidates are to be ranked again."""
@@ -145,13 +160,9 @@ class Finished:
 
     @true_fp32()
     def score(self, xs: Sequence[Any], ys: Sequence[Any]) -> Scores:
-        if len(xs) != len(ys):
-            raise UserError(f"{len(xs):,} values of x but {len(ys):,} of y.")
-        if not xs:
+        if not (len(xs) or len(ys)):
             return Scores(*torch.empty(5, 0))
-        values = {"x": self._stripped(xs), "y": self._stripped(ys)}
-        x, y = (self._encode(side, values[side], range(len(xs))) for side in "xy")
-        split = Split("input", x, y, lambda side, row: one_line(values[side][row]))
+        split = self._pairs(xs, ys)
         log_px, log_py = (
             self.model(role).score(split)
             if role in self.about["models"]
@@ -160,6 +171,49 @@ class Finished:
         )
         terms = log_px, self.model("primal").score(split), log_py, self.model("dual").score(split)
         return Scores(*terms, gap(*terms))
+
+    @true_fp32()
+    def evaluate(
+        self, xs: Sequence[Any], ys: Sequence[Any], dual_inference: bool | None = None
+    ) -> dict[str, dict[str, float]]:
+        """Each model's metrics on these pairs, measured as its study measured its test set."""
+        if not (len(xs) or len(ys)):
+            raise UserError("there are no pairs to evaluate on.")
+        split, measured = self._pairs(xs, ys), {}
+        for role in ROLES:
+            metrics, examples = self._metrics(role), examples_of(split, target_of(role, self.data))
+            wanted = dual_inference if role in self.about["inference"] else None
+            outputs = self._decode(role, examples, wanted)
+            measured[role] = {
+                metric.name: metric.summarise(metric.measure(outputs)) for metric in metrics
+            }
+        return measured
+
+    def _metrics(self, role: str) -> list[Metric]:
+        """Those that its study asked for, and then the task's."""
+        asked = list(map(ImportPath, self.about.get("metrics", {}).get(role, [])))
+        usual = self.recipe.usual_metrics(role)
+        for path in asked:
+            is_built_in = path.module == built_in.__name__
+            if not (is_built_in or path in usual or path.module in self.trusted):
+                raise untrusted(self.data.folder, path.module)
+        return list(map(load_metric, dict.fromkeys(asked + usual)))
+
+    def _pairs(self, xs: Sequence[Any], ys: Sequence[Any]) -> Split:
+        if len(xs) != len(ys):
+            raise UserError(f"{len(xs):,} values of x but {len(ys):,} of y.")
+        values = {"x": self._stripped(xs), "y": self._stripped(ys)}
+        x, y = (self._encode(side, values[side], range(len(xs))) for side in "xy")
+
+        def references(side: str) -> list[tuple[str, ...]]:
+            is_text = self.recipe.sides[side] == "text"
+            return [(one_line(value),) for value in values[side]] if is_text else []
+
+        facts = self.data.sides["x"].facts
+        grouped = "languages" in facts and facts.get("group_rows") is not False
+        return Split(
+            "input", x, y, lambda side, row: one_line(values[side][row]), references, grouped
+        )
 
     def _encode(self, side: str, values: list[Any], rows: Sequence[int]) -> Column:
         encoded = []

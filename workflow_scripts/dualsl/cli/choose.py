@@ -1,4 +1,4 @@
-"""Finds and loads the model that `predict` and `score` use."""
+"""Finds and loads the model that `predict`, `score` and `evaluate` use."""
 
 import gc
 import os
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
+from dualsl.strict import as_list
 from dualsl.workflow.home import HUGE_PAGES
 
 if TYPE_CHECKING:
@@ -62,7 +63,10 @@ def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "
 def modules_named_in(settings: dict[str, Any]) -> Iterator[str]:
     """A module of the user's is run only if their own config names it."""
     for key, value in settings.items():
-        if isinstance(value, dict):
+        if key == "metrics" and isinstance(value, dict):
+            names = (name for names in value.values() for name in as_list(names))
+            yield from (str(name).partition(":")[0] for name in names)
+        elif isinstance(value, dict):
             yield from modules_named_in(value)
         elif key in ("task", "architecture"):
             yield str(value).partition(":")[0]

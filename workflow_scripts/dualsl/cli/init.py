@@ -12,15 +12,18 @@ from typing import Any
 
 import yaml
 
-from dualsl.cli import sizing
-from dualsl.data.parallel.corpus import ParallelText
+from dualsl.arms import ROLES
+from dualsl.cli import pair_sizing, sizing
 from dualsl.data.parallel.pairs import PairReader
+from dualsl.data.readers.column_choice import are_numbers
 from dualsl.data.readers.opening import compression
 from dualsl.data.text.language_tags import is_language, language_of
 from dualsl.errors import UserError
 from dualsl.files import read_json
 from dualsl.steps.__main__ import parse_arguments, run_job
 from dualsl.steps.findings import describe, preview
+from dualsl.tasks.lookup import find_task
+from dualsl.tasks.stages import merge
 from dualsl.workflow.config import load_config
 from dualsl.workflow.home import HOME
 from dualsl.workflow.plan import Plan, make_plan
@@ -42,7 +45,8 @@ mine:
 """
 COMMENTS = {
     "data": "Splits without files are held out of the training data.",
-    "marginal": "The model of P(x), and in translation of P(y). It is trained once and frozen.",
+    "metrics": "The first of each list chooses checkpoints and λ, and gets the verdict.",
+    "marginal": "The model of P(x), and for two texts of P(y). It is trained once and frozen.",
     "primal": "The baseline from x to y.",
     "dual": "The baseline from y to x.",
     "judge": "A classifier of its own, which labels the generator's samples.",
@@ -60,12 +64,15 @@ def main(arguments: Namespace) -> None:
     data = data_settings(arguments, folder)
     machine = sizing.this_machine()
     block = sizing.starting_block(arguments.task, data, machine)
+    if arguments.metrics:
+        block["metrics"] = {
+            role: [name] for role, name in zip(ROLES, arguments.metrics, strict=True)
+        }
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.chdir(folder):
-            if arguments.task == "translation":
-                block["data"] |= sizing.subword_settings(training_pairs(machine, block))
+            block, reasons = fit_to_text(arguments, machine, block)
             facts = prepare(machine, block)
     except BaseException:
         if is_new:
@@ -73,19 +80,35 @@ def main(arguments: Namespace) -> None:
         raise
     block = sizing.fit(block, facts, machine)
     (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
-    print(*describe(facts), sep="\n")
+    print(*describe(facts), *reasons, sep="\n")
     print("\nCheck that these examples were read as you meant them:", *preview(facts), sep="\n")
     print(f"\nWrote {folder / 'config.yaml'}, sized for {machine}. Next:")
     print(f"  cd {shlex.quote(str(arguments.folder))} && dualsl run")
     print("Once it is running, `dualsl status` estimates the time left.")
 
 
+def fit_to_text(
+    arguments: Namespace, machine: sizing.Machine, block: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """With the settings that must be known before the data is prepared, and why."""
+    reasons: list[str] = []
+    if arguments.task == "translation":
+        block = merge(block, {"data": sizing.subword_settings(training_pairs(machine, block))})
+    elif arguments.task == "pairs":
+        data, pairs = block["data"], training_pairs(machine, block)
+        changes, reasons = pair_sizing.settings_for(
+            pairs, data["languages"], data["min_count"], block.get("metrics")
+        )
+        block = merge(block, changes)
+    return block, reasons
+
+
 def data_settings(arguments: Namespace, folder: Path) -> dict[str, Any]:
-    translating = arguments.task == "translation"
+    two_texts = arguments.task in ("translation", "pairs")
     files: dict[str, Any] = {}
     for split in ("train", "valid", "test", "unpaired"):
         paths = [seen_from(folder, path) for path in getattr(arguments, split) or []]
-        allowed = ((2,) if split == "unpaired" else (1, 2)) if translating else (1,)
+        allowed = ((2,) if split == "unpaired" else (1, 2)) if two_texts else (1,)
         if paths and len(paths) not in allowed:
             count = " or ".join(map(str, allowed))
             raise UserError(f"--{split} takes {count} here, not {len(paths)} paths.")
@@ -96,8 +119,9 @@ def data_settings(arguments: Namespace, folder: Path) -> dict[str, Any]:
         if getattr(arguments, option):
             raise UserError(f"--{option} has no meaning for --task {arguments.task}.")
     data = {"corpus": "files", "files": files}
-    if translating:
-        data["languages"] = find_languages(arguments)
+    if two_texts:
+        naming = find_languages if arguments.task == "translation" else name_sides
+        data["languages"] = check_order(arguments, naming(arguments))
     return data | ({"columns": arguments.columns} if arguments.columns else {})
 
 
@@ -116,6 +140,16 @@ def find_languages(arguments: Namespace) -> list[str]:
     known = all(is_language(name) and name not in NOT_LANGUAGES for name in languages)
     if len(set(languages)) != 2 or not (arguments.languages or known):
         raise UserError("name the two languages, such as `--languages en de`.")
+    return languages
+
+
+def name_sides(arguments: Namespace) -> list[str]:
+    found = differing_parts(arguments.train) if arguments.train[1:] else arguments.columns or []
+    names = arguments.languages or found
+    return names if len(set(names)) == 2 and not are_numbers(names) else ["x", "y"]
+
+
+def check_order(arguments: Namespace, languages: list[str]) -> list[str]:
     wanted = list(map(language_of, languages))
     for split in ("train", "valid", "test", "unpaired"):
         given = differing_parts(getattr(arguments, split) or [])
@@ -142,7 +176,8 @@ def plan_for(machine: sizing.Machine, block: dict[str, Any]) -> tuple[Plan, Spec
 def training_pairs(machine: sizing.Machine, block: dict[str, Any]) -> Iterator[tuple[str, str]]:
     _, spec = plan_for(machine, block)
     files = {key: Path(path) for key, path in spec.files.items()}
-    return PairReader(ParallelText(**block["data"]), files).pairs("train")
+    corpus: Any = find_task(block["task"]).model_fields["data"].annotation
+    return PairReader(corpus(**block["data"]), files).pairs("train")
 
 
 def prepare(machine: sizing.Machine, block: dict[str, Any]) -> dict[str, Any]:

@@ -28,16 +28,18 @@ INIT = """Checks your data, says what it found, and writes DIR/config.yaml with 
 `mine`, sized for the data and this machine. Then: cd DIR && dualsl run
 
   translation  two text files (plain, .gz, .bz2, .xz) or one table
+  pairs        the same, for any two texts: meanings and utterances, code and comments
   text         a table, or a folder for each class with a .txt file for each example
   images       a folder for each class
 Tables are TSV, CSV, JSON, JSON Lines, Parquet or workbooks. A folder may hold train/, val/, test/.
 
   dualsl init nl --task translation --train train.en train.nl
+  dualsl init e2e --task pairs --train trainset.csv --columns mr ref
   dualsl init reviews --task text --train reviews.csv --columns body stars"""
 PREDICT = """Reads standard input and writes one line for each line, blank for blank.
 
                without --dual        with --dual
-  translation  x → y                 y → x
+  two texts    x → y                 y → x
   text         text → label          label → a new text
   images       path → label          label → the path of a new PNG file
 
@@ -50,6 +52,11 @@ log P(x|y), and the gap between the two factorisations. A blank line gives a bla
 
   dualsl score mine test.en test.nl
   printf 'A fine film.\\tpos\\n' | dualsl score mine"""
+EVALUATE = """Measures a finished pair of models on new test data, and writes CSV with the columns
+model, metric and value. Nothing trains. It reads what `init --test` reads.
+
+  dualsl evaluate mine new.en new.nl
+  dualsl evaluate mine new.csv"""
 STATUS = """Lists the jobs that are done, running or still to run, says why any must train again,
 and estimates the time left."""
 CONFIG = """Prints the settings in force, defaults included, as YAML that can serve as config.yaml.
@@ -83,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
     init = command("init", "set up a folder for your own data", INIT)
     init.add_argument("folder", metavar="DIR", type=Path)
     init.add_argument(
-        "--task", required=True, type=str.lower, choices=["translation", "text", "images"]
+        "--task", required=True, type=str.lower, choices=["translation", "pairs", "text", "images"]
     )
     paths: dict = {"nargs": "+", "type": Path, "metavar": "PATH"}
     init.add_argument("--train", required=True, help="the training data", **paths)
@@ -93,14 +100,20 @@ def build_parser() -> argparse.ArgumentParser:
     init.add_argument(
         "--languages", nargs=2, metavar=("X", "Y"), help="default: the files' endings"
     )
-    init.add_argument("--columns", nargs=2, metavar=("X", "Y"), help="a table's, by name or from 1")
+    init.add_argument(
+        "--metrics",
+        nargs=2,
+        metavar=("P", "D"),
+        help="what judges the primal and the dual model, such as chrf or exact_match",
+    )
 
     command("run", "train, evaluate and write the report", RUN)
     command("rehearse", "see whether a study fits, and how long it takes", REHEARSE)
 
     predict = command("predict", "use a finished model", PREDICT)
     score = command("score", "give pairs their log-probabilities and gap", SCORE)
-    for subparser in (predict, score):
+    evaluate = command("evaluate", "measure a finished model on new files", EVALUATE)
+    for subparser in (predict, score, evaluate):
         subparser.add_argument("experiment", help="such as `mine`, or the path of a model's folder")
         subparser.add_argument(
             "--preset", help="default: config.yaml's, or the only one with results"
@@ -112,11 +125,12 @@ def build_parser() -> argparse.ArgumentParser:
         subparser.add_argument("--variant", help="such as resnet32")
         subparser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
     predict.add_argument("--dual", action="store_true", help="from y to x")
-    predict.add_argument(
-        "--dual-inference",
-        action=argparse.BooleanOptionalAction,
-        help="rank the candidates with both models; default: only for the plus arm",
-    )
+    for subparser in (predict, evaluate):
+        subparser.add_argument(
+            "--dual-inference",
+            action=argparse.BooleanOptionalAction,
+            help="rank the candidates with both models; default: only for the plus arm",
+        )
     predict.add_argument("--beam", type=int, metavar="N", help="default: as in evaluation")
     predict.add_argument(
         "--nbest", type=int, metavar="N", help="write the N best translations or labels"
@@ -125,6 +139,12 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "files", nargs="*", type=Path, metavar="X Y", help="default: x<TAB>y on stdin"
     )
+
+    evaluate.add_argument("files", nargs="+", type=Path, metavar="X [Y]")
+    for subparser in (init, evaluate):
+        subparser.add_argument(
+            "--columns", nargs=2, metavar=("X", "Y"), help="a table's, by name or from 1"
+        )
 
     status = command("status", "what is done, and how long the rest will take", STATUS)
     config = command("config", "the settings in force", CONFIG)

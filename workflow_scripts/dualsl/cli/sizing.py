@@ -20,7 +20,7 @@ Block = dict[str, Any]
 
 STAGES = ("marginal", "primal", "dual", "judge", "dsl", "plus")
 # The experiment whose models each task takes, and how many examples that has to train on.
-MODELS_FROM = {"translation": "en-de", "text": "sentiment", "images": "images"}
+MODELS_FROM = {"translation": "en-de", "pairs": "e2e", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
 # What one translator can train on, so that the whole run takes under an hour on two cores.
 TOKENS_ON_A_CPU = 8_000_000
@@ -52,8 +52,13 @@ def this_machine() -> Machine:
 
 def starting_block(task: str, data: Block, machine: Machine) -> Block:
     preset = read_yaml(HOME / "presets" / f"{machine.preset}.yaml")[MODELS_FROM[task]]
-    block = {key: value for key, value in preset.items() if key not in ("mrt", "unpaired")}
-    if task == "translation":
+    left_out = ("mrt", "unpaired", "sweep", "metrics")
+    block = {key: value for key, value in preset.items() if key not in left_out}
+    if task == "pairs":
+        data = data | {
+            key: preset["data"][key] for key in ("vocabulary", "min_count", "copy_practice")
+        }
+    elif task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
         data = data | {"units": "subwords", "vocabulary": 5000, "max_length": USUAL_LENGTH}
         # A curve of test scores would make the control and DSL depend on the test set.

@@ -1,7 +1,7 @@
 """An experiment's `data`: where its raw files are, and how they are prepared."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -89,6 +89,13 @@ class Corpus(Strict):
     def encode(side: Side, value: Any) -> Any:
         """A new input as `prepare` would store it: a list of tokens, a number or an array."""
         raise UserError("the task's corpus needs a static method `encode` to read new inputs.")
+
+    @staticmethod
+    def read_examples(
+        side: Side, paths: list[Path], columns: list[str] | None
+    ) -> Iterable[tuple[Any, Any]]:
+        """A new test set, as `encode` takes it. `side` is a finished model's x."""
+        raise UserError("the task's corpus needs a static method `read_examples` to read these.")
 
     def knows_truth(self) -> bool:
         """Whether `true_log_probs` can score the data as it is prepared."""

@@ -14,7 +14,7 @@ from dualsl.data.columns import Arrays, Column, Sequences, Texts, to_device
 from dualsl.data.prepared import SIDES, text_of
 from dualsl.data.sides import Side
 from dualsl.errors import UserError
-from dualsl.files import read_json
+from dualsl.files import read_json, read_lines
 
 
 def no_text(side: str, row: int = 0) -> str:
@@ -35,6 +35,9 @@ class Split:
     x: Column
     y: Column
     text: Callable[[str, int], str] = no_text  # of a side and a row
+    # Of a side: each row's raw texts, of which a held-out row may have several.
+    references: Callable[[str], list[tuple[str, ...]]] = lambda side: []
+    group_rows: bool = False  # those that share a source are measured as one example
 
     def __len__(self) -> int:
         return len(self.x.lengths)
@@ -91,6 +94,7 @@ class Dataset:
         facts = read_json(folder / "data.json")
         self.counts: dict[str, int] = facts["counts"]
         self.unpaired: dict[str, int] = facts.get("unpaired", {})  # texts, by side
+        self.group_rows = bool(facts.get("group_rows"))
         self.sides = {side: Side(side, folder, facts) for side in SIDES}
         self._texts = cache(self._open_texts)
 
@@ -102,6 +106,8 @@ class Dataset:
                 self._load(name, "x", count),
                 self._load(name, "y", count),
                 partial(self._text, name),
+                cache(partial(self._references, name)),
+                self.group_rows,
             )
             for name, count in self.counts.items()
             if self.only is None or name in self.only
@@ -129,7 +135,13 @@ class Dataset:
         texts = self._texts(split, side)
         return texts[row] if texts else no_text(side)
 
+    def _references(self, split: str, side: str) -> list[tuple[str, ...]]:
+        first, others = f"{split}.{side}.txt", f"{split}.{side}.[0-9].txt"
+        paths = [*self.folder.glob(first), *sorted(self.folder.glob(others))]
+        return list(zip(*map(read_lines, paths), strict=True))
+
     def _open_texts(self, split: str, side: str) -> Texts | None:
         path = self.folder / f"{split}.{side}.txt"
-        hidden = self.only is not None and text_of("train") not in self.only
+        part = text_of("train") if split in ("train", "unpaired") else split
+        hidden = self.only is not None and part not in self.only
         return Texts(path) if path.exists() and not hidden else None

@@ -55,6 +55,13 @@ def find_groups(digests: np.ndarray) -> np.ndarray:
     return keys.argsort().argsort()[components[contents[:, 0]]]
 
 
+def number_examples(sources: list[str], ignore_case: bool) -> np.ndarray:
+    """Each row's example, in order of first appearance. Blank sources have nothing in common."""
+    numbers: dict[str | int, int] = {}
+    keys = (source.casefold() if ignore_case else source for source in sources)
+    return np.array([numbers.setdefault(key or row, len(numbers)) for row, key in enumerate(keys)])
+
+
 def split_size(examples: int, most: int) -> int:
     return min(most, max(1, examples // 10))
 

@@ -18,7 +18,7 @@ def nats(outputs: "Outputs", references: References) -> np.ndarray:
 
 
 def nats_and_tokens(outputs: "Outputs", references: References) -> np.ndarray:
-    return np.column_stack([nats(outputs, references), references.column.lengths])
+    return np.column_stack([nats(outputs, references), references.lengths])
 
 
 def bits_per_dimension(outputs: "Outputs", references: References) -> np.ndarray:

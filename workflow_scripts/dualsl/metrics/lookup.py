@@ -3,7 +3,7 @@
 from dualsl.errors import UserError, unknown
 from dualsl.import_paths import ImportPath
 from dualsl.metrics import built_in
-from dualsl.metrics.metric import Metric
+from dualsl.metrics.metric import Metric, load_metric
 
 TAKEN = ("alpha", "diverged", "kl", "nll", "recognised", "weight_shift")
 
@@ -11,9 +11,7 @@ TAKEN = ("alpha", "diverged", "kl", "nll", "recognised", "weight_shift")
 def find_metric(name: str) -> ImportPath:
     """A built-in one, or `module:name`."""
     if ":" in name:
-        if not isinstance(metric := ImportPath(name).load(), Metric):
-            raise UserError(f"{name} is not a dualsl.Metric.")
-        if metric.name in TAKEN:
+        if (metric := load_metric(name)).name in TAKEN:
             raise UserError(f"{name}: '{metric.name}' has another meaning in metrics.csv.")
         return ImportPath(name)
     known = [key for key, metric in vars(built_in).items() if isinstance(metric, Metric)]

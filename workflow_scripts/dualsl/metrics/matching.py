@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dualsl.metrics.metric import References, ratio
+from dualsl.metrics.ngrams import sacrebleu_statistics
 
 if TYPE_CHECKING:
     from dualsl.models.model import Outputs
@@ -86,7 +87,7 @@ def character_ngrams(outputs: "Outputs", references: References) -> np.ndarray:
     from sacrebleu.metrics.chrf import CHRF
 
     answers, texts = zip(*comparable(outputs, references), strict=True)
-    return np.array(CHRF()._extract_corpus_statistics(answers, list(zip(*texts, strict=True))))
+    return sacrebleu_statistics(CHRF(), answers, texts)
 
 
 def chrf_of(totals: np.ndarray) -> np.ndarray:

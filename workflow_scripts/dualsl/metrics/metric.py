@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from dualsl.data.sides import Direction, Side
 from dualsl.errors import UserError
-from dualsl.files import read_lines
+from dualsl.import_paths import ImportPath
 
 if TYPE_CHECKING:
     from dualsl.data.dataset import Split
@@ -20,21 +21,24 @@ class References:
     """What a model's outputs should have been: one side of a held-out split."""
 
     def __init__(self, split: "Split", side: Side) -> None:
-        self.split, self.side, self.column = split.name, side, split.side(side.name)
+        self.split, self.side, self.column = split, side, split.side(side.name)
 
     @cached_property
     def texts(self) -> list[tuple[str, ...]]:
         """Each example's references, or its one label."""
-        if sets := self.sets("txt"):
-            return list(zip(*sets, strict=True))
+        if texts := self.split.references(self.side.name):
+            return texts
         names = self.side.classes
         return [(names[label],) for label in self.column.values.tolist()]
 
-    def sets(self, ending: str) -> list[list[str]]:
-        """Every whole set of references, each with a line for every example."""
-        stem, folder = f"{self.split}.{self.side.name}", self.side.folder
-        paths = [*folder.glob(f"{stem}.{ending}"), *sorted(folder.glob(f"{stem}.[0-9].{ending}"))]
-        return list(map(read_lines, paths))
+    @property
+    def lengths(self) -> np.ndarray:
+        """The tokens of all of each example's rows."""
+        from dualsl.data.examples import Grouped
+
+        if isinstance(self.split, Grouped):
+            return self.split.summed(self.split.whole.side(self.side.name).lengths)
+        return self.column.lengths
 
 
 def ratio(totals: np.ndarray) -> np.ndarray:
@@ -79,3 +83,16 @@ class Metric:
     def sign(self) -> int:
         """Times this, more is better."""
         return 1 if self.higher_is_better else -1
+
+
+def load_metric(path: str) -> Metric:
+    """A `Metric`, or the mean of a function of an output and its references, more being better."""
+    if isinstance(definition := ImportPath(path).load(), Metric):
+        return definition
+    if not isinstance(definition, FunctionType):
+        raise UserError(f"{path} is neither a function nor a dualsl.Metric.")
+
+    def statistics(outputs: "Outputs", references: References) -> list[float]:
+        return list(map(definition, outputs.answers, references.texts))
+
+    return Metric(path.rpartition(":")[2], statistics, higher_is_better=True)

@@ -3,7 +3,7 @@ n-grams of each order. The tokenisers are imported late, since every run reads t
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,17 +23,28 @@ def count_ngrams(
     lowercase: bool = False,
     tokeniser: str = "none",
 ) -> np.ndarray:
-    """[lines, 10]. `references` holds whole sets, each with a line for every hypothesis."""
-    for lines in references:
-        if len(lines) != len(hypotheses):
-            raise UserError(f"{len(hypotheses)} hypotheses but {len(lines)} references.")
-    return np.array(scorer(lowercase, tokeniser)._extract_corpus_statistics(hypotheses, references))
+    """[examples, 10]. `references` holds those of each example, however many."""
+    return sacrebleu_statistics(scorer(lowercase, tokeniser), hypotheses, references)
 
 
-def scorer(lowercase: bool, tokeniser: str, references: list | None = None) -> "BLEU":
+def sacrebleu_statistics(
+    metric: Any, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
+) -> np.ndarray:
+    """An example at a time, since sacreBLEU would pad all to the most references that any has."""
+    if len(references) != len(hypotheses):
+        raise UserError(f"{len(hypotheses)} hypotheses but {len(references)} references.")
+    return np.array(
+        [
+            metric._extract_corpus_statistics([hypothesis], [[text] for text in texts])[0]
+            for hypothesis, texts in zip(hypotheses, references, strict=True)
+        ]
+    )
+
+
+def scorer(lowercase: bool, tokeniser: str) -> "BLEU":
     from sacrebleu.metrics.bleu import BLEU
 
-    return BLEU(lowercase, force=True, tokenize=tokeniser, references=references)
+    return BLEU(lowercase, force=True, tokenize=tokeniser)
 
 
 def bleu_of(totals: np.ndarray) -> np.ndarray:
@@ -55,7 +66,7 @@ def language_of(references: References) -> "Language":
     from dualsl.data.text.language import language_of_side
 
     if "languages" not in references.side.facts:
-        raise UserError("BLEU needs the translation task's data. Declare a Metric of your own.")
+        raise UserError("BLEU needs translation or pairs. Declare a Metric of your own.")
     return language_of_side(references.side)
 
 
@@ -63,7 +74,8 @@ def of_words(outputs: "Outputs", references: References, of_answers: bool = Fals
     """The references keep their rare words, so UNK earns nothing."""
     language = language_of(references)
     words = outputs.words(language.tokenise_for_bleu, of_answers)
-    return count_ngrams(words, references.sets("tok.txt"), language.ignore_case)
+    wanted = [list(map(language.tokenise_for_bleu, texts)) for texts in references.texts]
+    return count_ngrams(words, wanted, language.ignore_case)
 
 
 def of_words_with_unk_replaced(outputs: "Outputs", references: References) -> np.ndarray:
@@ -71,19 +83,18 @@ def of_words_with_unk_replaced(outputs: "Outputs", references: References) -> np
 
 
 def of_raw_text(outputs: "Outputs", references: References) -> np.ndarray:
-    return count_ngrams(outputs.predictions, references.sets("txt"), *raw_options(references))
+    return count_ngrams(outputs.predictions, references.texts, *raw_options(references))
 
 
 def signature(references: References) -> str:
-    first_lines = [lines[:1] for lines in references.sets("txt")]
-    return str(scorer(*raw_options(references), first_lines).get_signature())
+    bleu, counts = scorer(*raw_options(references)), set(map(len, references.texts))
+    bleu.num_refs = counts.pop() if len(counts) == 1 else -1  # which it prints as `var`
+    return str(bleu.get_signature())
 
 
 def raw_options(references: References) -> tuple[bool, str]:
-    language = language_of(references)
-    return language.ignore_case, sacrebleu_tokeniser(
-        language.words.language, references.sets("txt")[0]
-    )
+    language, firsts = language_of(references), [texts[0] for texts in references.texts]
+    return language.ignore_case, sacrebleu_tokeniser(language.words.language, firsts)
 
 
 def sacrebleu_tokeniser(language: str, references: list[str]) -> str:

@@ -74,6 +74,7 @@ class RNNSearchArchitecture(Translating):
     name = "rnnsearch"
 
     attention: PositiveInt | None = None  # twice `hidden` unless set
+    copying: bool = False  # it may raise the score of the source word that it attends to
 
     def build(self, given: Side | None, target: Side) -> "Model":
         from dualsl.models.text import rnnsearch

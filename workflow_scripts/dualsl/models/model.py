@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 
 from dualsl.data.dataset import Batch, Split
+from dualsl.data.examples import Grouped
 from dualsl.data.sides import Side
 from dualsl.errors import UserError
 
@@ -106,11 +107,18 @@ class Outputs:
 
     @cached_property
     def log_probs(self) -> Tensor:
-        """Of the data's own pairs, which no choice among candidates changes."""
-        return self.original.log_probs if self.original else self.score()
+        """Of the data's own pairs, summed over each example's rows."""
+        if isinstance(self.split, Grouped):
+            return torch.from_numpy(self.split.summed(self.row_log_probs.numpy()))
+        return self.row_log_probs
+
+    @cached_property
+    def row_log_probs(self) -> Tensor:
+        """No choice among candidates changes these."""
+        return self.original.row_log_probs if self.original else self.score()
 
     def score(self) -> Tensor:
-        return self.model.score(self.split)
+        return self.model.score(self.split.whole if isinstance(self.split, Grouped) else self.split)
 
     @cached_property
     def predictions(self) -> list[Any]:

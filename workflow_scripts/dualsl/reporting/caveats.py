@@ -25,6 +25,7 @@ def caveats(facts: dict[str, Any], of_training: bool = True) -> Iterator[str]:
         ]
         if shares and (of_training or fact != "overlap"):
             yield f"Overlap: {' and '.join(shares)} share {shared} with {other}."
+    yield from grouping(facts)
     if facts.get("start_unchecked"):
         yield "A `start` model does not record what it trained on, so its overlap is unknown."
     for split, names in facts.get("absent_classes", {}).items():
@@ -35,3 +36,14 @@ def caveats(facts: dict[str, Any], of_training: bool = True) -> Iterator[str]:
     for split, count in facts.get("unlabelled", {}).items():
         if count:
             yield f"{count:,} {SPLIT_NAMES.get(split, split)} rows have no label, and are left out."
+
+
+def grouping(facts: dict[str, Any]) -> Iterator[str]:
+    for split, by_source in facts.get("examples", {}).items():
+        for side, count in by_source.items():
+            if split != "valid" and count < (rows := facts["counts"][split]):
+                yield (
+                    f"From {facts['languages'][side]}, the {rows:,} {split} rows are {count:,}"
+                    " examples: rows that share a source are scored once, against all their"
+                    " references."
+                )

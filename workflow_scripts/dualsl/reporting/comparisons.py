@@ -63,7 +63,9 @@ class Line(NamedTuple):
     split: str = "test"
 
 
-def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = ()) -> Table:
+def comparison(
+    name: str, title: str, lines: list[Line], notes: Iterable[str] = (), with_paper: bool = True
+) -> Table:
     rows = []
     for label, results, role, metric, split in lines:
         paper = results.paper if split == "test" else results.paper.get(split.lower(), {})
@@ -83,7 +85,8 @@ def comparison(name: str, title: str, lines: list[Line], notes: Iterable[str] = 
             ]
         )
     header = ["Model", *MAIN_ARMS.values(), "Δ baseline", "Δ control", SCALE]
-    header += ["Paper baseline", "Paper DSL", "Paper's data"]
+    header += ["Paper baseline", "Paper DSL", "Paper's data"] * with_paper
+    rows = [row[: len(header)] for row in rows]
     data = data_notes(line.results for line in lines)
     return Table(name, title, header, rows, [*data, *notes, HOW_TO_READ])
 

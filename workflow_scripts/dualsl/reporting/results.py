@@ -12,8 +12,7 @@ import yaml
 from dualsl.arms import join
 from dualsl.data.text.language_tags import language_of
 from dualsl.files import OWN_DATA, read_json
-from dualsl.import_paths import ImportPath
-from dualsl.metrics.metric import Metric
+from dualsl.metrics.metric import Metric, load_metric
 
 MAIN_ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
 
@@ -52,7 +51,7 @@ class Results:
     @property
     def paper(self) -> dict[str, Any]:
         """The paper's figures for the like experiment, if it has one."""
-        if self.facts["label"].startswith(OWN_DATA):
+        if self.facts["label"].startswith(OWN_DATA) or self.facts.get("verbatim"):
             return {}
         task = (
             "-".join(map(language_of, self.facts.get("languages", {}).values()))
@@ -67,14 +66,15 @@ class Results:
 
     def metrics(self, role: str) -> list[Metric]:
         """Those that the experiment asks for, the headline first."""
-        return [ImportPath(path).load() for path in self.about["metrics"][role]]
+        return list(map(load_metric, self.about["metrics"][role]))
 
     def headline(self, role: str) -> Metric:
         return self.metrics(role)[0]
 
     def model_name(self, role: str) -> str:
         if languages := self.facts.get("languages"):
-            names = [languages[side].capitalize() for side in "xy"]
+            written = str if self.facts.get("verbatim") else str.capitalize
+            names = [written(languages[side]) for side in "xy"]
             return "→".join(names if role == "primal" else reversed(names))
         if not self.about["paper_section"]:
             return role.capitalize()

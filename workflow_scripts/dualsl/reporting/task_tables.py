@@ -34,6 +34,8 @@ def tables(results: list[Results]) -> Iterator[Table]:
             classes = (name for experiment in results for name in experiment.facts["classes"])
             by_class = {f"bpd_{name}": f"Bits/dim, {name}" for name in classes}
             yield labelled_details("images_details", results, by_class)
+        case _ if results[0].facts.get("verbatim"):
+            yield from translation_tables.tables_of_pairs(results)
         case _:
             name = f"results_{results[0].about['task']}"
             yield comparison(name, "Results on test data", headline_lines(results))

@@ -1,10 +1,12 @@
 """Tables 1, 2, 3 and 7, the start from unpaired text, and the metrics beyond the paper's BLEU."""
 
 from collections.abc import Iterable, Iterator
+from itertools import product
 
 from dualsl.arms import ROLES
 from dualsl.files import read_lines
 from dualsl.metrics import built_in
+from dualsl.reporting.caveats import caveats, grouping
 from dualsl.reporting.comparisons import (
     Line,
     arm_cells,
@@ -34,8 +36,24 @@ def tables(results: list[Results]) -> Iterator[Table]:
     ]:
         yield unpaired_starts(unpaired)
     yield details(results)
-    yield examples(results)
+    yield examples(results, "table3_examples", "Table 3. Examples")
     yield language_models(results)
+
+
+def tables_of_pairs(results: list[Results]) -> Iterator[Table]:
+    """Every metric that an experiment asks for, with none of the paper's figures."""
+    task, lines, notes = results[0].about["task"], [], []
+    for experiment in results:
+        for split, (role, side) in product(experiment.test_sets, zip(ROLES, "yx", strict=True)):
+            name = experiment.model_name(role) + f" ({split})" * (split != "test")
+            for metric in experiment.metrics(role):
+                label = experiment.qualified(f"{name} {metric}", results)
+                lines.append(Line(label, experiment, role, metric, split))
+                if signature := experiment.about["notes"].get(f"{metric.name} {side} {split}"):
+                    notes.append(f"{label}: {signature}.")
+        notes += caveats(experiment.facts)
+    yield comparison(f"results_{task}", "Results on test data", lines, notes, with_paper=False)
+    yield examples(results, f"examples_{task}", "Examples")
 
 
 def bleu(results: list[Results]) -> Table:
@@ -60,6 +78,7 @@ def bleu_notes(results: list[Results]) -> Iterator[str]:
     yield "BLEU is case-sensitive with one reference, unless noted."
     for experiment in results:
         facts = experiment.facts
+        yield from grouping(facts)
         for role, side in zip(ROLES, "yx", strict=True):
             if facts["lowercase"] or facts["languages"][side] in facts["ignore_case"]:
                 yield f"{direction(experiment, role)} ignores case."
@@ -159,7 +178,7 @@ def details(results: list[Results]) -> Table:
     return Table("translation_details", title, header, rows, notes)
 
 
-def examples(results: list[Results]) -> Table:
+def examples(results: list[Results], table: str, title: str) -> Table:
     rows = []
     for experiment in results:
         data = experiment.folder / "work" / experiment.about["data"]
@@ -182,7 +201,7 @@ def examples(results: list[Results]) -> Table:
             rows += [[place, name, lines[line]] for name, lines in (texts | outputs).items()]
     note = "The first test lines on which the arms differ, from the first seed."
     header = ["Example", "System", "Text"]
-    return Table("table3_examples", "Table 3. Examples", header, rows, [*data_notes(results), note])
+    return Table(table, title, header, rows, [*data_notes(results), note])
 
 
 def language_models(results: list[Results]) -> Table:

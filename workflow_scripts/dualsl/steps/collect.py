@@ -10,6 +10,7 @@ import pandas as pd
 from dualsl.arms import ARMS, ROLES, join, trained_control
 from dualsl.data.prepared import public_facts
 from dualsl.files import read_json, write_json
+from dualsl.metrics.metric import load_metric
 from dualsl.reporting.selection import ARM, mark_selected, rank_arms
 from dualsl.steps.example_errors import example_errors
 from dualsl.steps.export import export
@@ -43,7 +44,7 @@ def run(spec: Spec) -> None:
 
 def collect(spec: Spec, experiment: CollectedExperiment) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Writes its models and predictions, and gives its rows and its entry in provenance.json."""
-    headline = {role: paths[0].load() for role, paths in experiment.metrics.items()}
+    headline = {role: load_metric(paths[0]) for role, paths in experiment.metrics.items()}
     runs = [with_its_scale(spec, run) for run in experiment.runs]
     rows = pd.DataFrame(key_of(run) | row for run in runs for row in rows_of(spec, experiment, run))
     rows["selected"] = mark_selected(rows, headline)

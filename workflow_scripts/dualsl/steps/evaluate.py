@@ -10,11 +10,12 @@ from safetensors.numpy import save
 
 from dualsl.arms import ROLES
 from dualsl.data.dataset import Dataset
+from dualsl.data.examples import examples_of, for_each_row
 from dualsl.duality import gap
 from dualsl.files import read_json, write_json, write_lines
 from dualsl.inference.reranker import Reranker, Weights
 from dualsl.inference.samples import judge_samples
-from dualsl.metrics.metric import Metric, References
+from dualsl.metrics.metric import Metric, References, load_metric
 from dualsl.models.building import build_model, target_of
 from dualsl.models.model import Decoding, Model, Outputs
 from dualsl.steps.evidence import training_loss, weight_shifts
@@ -46,13 +47,7 @@ class Evaluation:
         self.run, decoding = settings.runs[name], Decoding(**settings.evaluation)
         self.decoding = decoding.model_copy(update={"nbest": decoding.beam, "seed": self.run.seed})
         self.model = cache(self._model)
-        self.outputs = {
-            role: {
-                split.name: self.model(role).outputs(split, target_of(role, data), self.decoding)
-                for split in data.held_out
-            }
-            for role in ROLES
-        }
+        self.outputs = {role: self.outputs_of(role) for role in ROLES}
         self.measured: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
         self.statistics: dict[str, np.ndarray] = {}  # by example, for the intervals
         self.notes: dict[str, str] = {}
@@ -61,6 +56,13 @@ class Evaluation:
     def _model(self, role: str) -> Model:
         trained = self.job.spec.input(f"{self.name}/{role}")
         return build_model(self.run.models[role], role, self.data, trained)
+
+    def outputs_of(self, role: str) -> dict[str, Outputs]:
+        model, target = self.model(role), target_of(role, self.data)
+        return {
+            split.name: model.outputs(examples_of(split, target), target, self.decoding)
+            for split in self.data.held_out
+        }
 
     def result(self) -> dict[str, Any]:
         for role, partner in zip(ROLES, reversed(ROLES), strict=True):
@@ -86,7 +88,7 @@ class Evaluation:
 
     def measure_model(self, role: str, partner: str) -> None:
         """By the arm's own decoder, and beside that by the other: with or without reranking."""
-        metrics: list[Metric] = [path.load() for path in self.settings.metrics[role]]
+        metrics = list(map(load_metric, self.settings.metrics[role]))
         reranker: Reranker = self.settings.reranker.load()(self.model, role, self.outputs[partner])
         if isinstance(valid := self.outputs[role]["valid"], reranker.ranks):
             beam = self.run.reranked_beam or self.decoding.beam
@@ -126,11 +128,11 @@ class Evaluation:
         for ending, lines in outputs.files().items():
             if not aside or ending == "txt":
                 parts = filter(None, [f"{self.name}-{role}-{split}", aside, ending])
-                write_lines(self.job.folder / ".".join(parts), lines)
+                write_lines(self.job.folder / ".".join(parts), for_each_row(outputs.split, lines))
 
     def measure_likelihoods(self, split: str) -> None:
         scores = load_scores(self.job.spec, split)
-        primal, dual = (self.outputs[role][split].log_probs for role in ROLES)
+        primal, dual = (self.outputs[role][split].row_log_probs for role in ROLES)
         gaps = gap(scores["x"], primal, scores["y"], dual).double()
         self.measured["pair", split] |= {
             "duality": gaps.square().mean().item(),

@@ -9,6 +9,7 @@ import numpy as np
 from safetensors import safe_open
 
 from dualsl.arms import ARMS, ROLES
+from dualsl.metrics.metric import load_metric
 from dualsl.reporting.gains import error_over_examples
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.step_settings import CollectedExperiment, CollectedRun
@@ -31,7 +32,7 @@ def example_errors(
         return found
 
     for (variant, arm), role in product(seeds_of, sorted(ROLES)):
-        for metric in (path.load() for path in experiment.metrics[role]):
+        for metric in map(load_metric, experiment.metrics[role]):
             # A gain is over the arm's control, or else over the same arm with the other decoder.
             for ending, control in {
                 "": ARMS[arm].control,

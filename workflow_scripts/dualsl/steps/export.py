@@ -34,6 +34,6 @@ def export(
         weights = f"{role}.safetensors"
         link_or_copy(spec.input(job) / weights, folder / weights)
         digests[weights] = spec.record_of(job)["files"][weights]
-    about = experiment.model_dump(include={"name", "task", "evaluation"})
+    about = experiment.model_dump(include={"name", "task", "evaluation", "metrics"})
     about |= run.model_dump(include={"variant", "arm", "lambda_scale", "seed", "models"})
     write_json(folder / MODEL, about | validated | {"digests": digests})

@@ -9,6 +9,7 @@ from safetensors.torch import save
 from dualsl.data.dataset import Dataset
 from dualsl.errors import DivergedError
 from dualsl.files import write_json
+from dualsl.metrics.metric import load_metric
 from dualsl.model_files import with_checksum
 from dualsl.models.building import build_model, target_of, tied
 from dualsl.models.model import Model
@@ -63,7 +64,8 @@ def train_models(
     assert settings.training
     learners = {}
     for role, model in models.items():
-        optimizer, metric = settings.learners[role].optimizer, settings.learners[role].metric.load()
+        optimizer = settings.learners[role].optimizer
+        metric = load_metric(settings.learners[role].metric)
         assert optimizer
         learners[role] = Learner(model, optimizer, metric, target_of(role, data))
     bf16 = uses_bf16(data.device, job.spec.precision)
@@ -85,7 +87,7 @@ def train_models(
 
 def measure_untrained(settings: Train, models: dict[str, Model], data: Dataset) -> History:
     ((role, model),) = models.items()
-    metric = settings.learners[role].metric.load()
+    metric = load_metric(settings.learners[role].metric)
     value = validate(model, data.splits["valid"], metric, target_of(role, data))
     log.info("not trained, since its `training` is null: valid %s %.2f", metric.name, value)
     return [{"step": 0, "model": role, "split": "valid", "metric": metric.name, "value": value}]

@@ -5,6 +5,7 @@ import logging
 import torch
 
 from dualsl.files import write_json
+from dualsl.metrics.metric import load_metric
 from dualsl.models.building import build_model, prior_log_probs
 from dualsl.models.model import Decoding
 from dualsl.steps.job import Job
@@ -31,7 +32,7 @@ def run(job: Job) -> None:
                     split, settings.examples
                 )
                 if settings.held_out:
-                    metric = settings.metrics[role].load()
+                    metric = load_metric(settings.metrics[role])
                     value = metric.summarise(metric.measure(outputs))
                     rows.append(
                         {"model": role, "split": split.name, "metric": metric.name, "value": value}

@@ -20,6 +20,7 @@ from dualsl.data.sides import SIDES_OF_ROLE, Direction, Kind, check_fit
 from dualsl.errors import UserError, unknown
 from dualsl.import_paths import ImportPath
 from dualsl.metrics.lookup import find_metric
+from dualsl.metrics.metric import load_metric
 from dualsl.models.architecture import Architecture
 from dualsl.strict import Listed, Strict, as_list
 from dualsl.tasks.stages import Dsl, Stage, TwoOptimizers, merge
@@ -122,7 +123,7 @@ class Experiment(Strict):
             check_name(name)
         for role in ROLES:
             try:
-                metrics = [path.load() for path in self.metrics_of(role)]
+                metrics = list(map(load_metric, self.metrics_of(role)))
             except UserError as error:
                 raise ValueError(f"metrics: {error}") from None
             for metric in metrics:
@@ -148,10 +149,15 @@ class Experiment(Strict):
 
     def metrics_of(self, role: str) -> list[ImportPath]:
         """The config's, then the task's. The first is the headline, which makes every choice."""
-        recipes = (getattr(task, "task_metrics", {}) for task in type(self).__mro__)
-        usual = [name for recipe in recipes for name in recipe.get(role, [])]
-        usual.append(METRIC_OF_KIND[self.direction(role)[1]])
-        return list(dict.fromkeys(map(find_metric, [*self.metrics.get(role, []), *usual])))
+        asked = map(find_metric, self.metrics.get(role, []))
+        return list(dict.fromkeys([*asked, *self.usual_metrics(role)]))
+
+    @classmethod
+    def usual_metrics(cls, role: str) -> list[ImportPath]:
+        recipes = (getattr(task, "task_metrics", {}) for task in cls.__mro__)
+        names = [name for recipe in recipes for name in recipe.get(role, [])]
+        names.append(METRIC_OF_KIND[cls.sides[SIDES_OF_ROLE[role][1]]])
+        return list(map(find_metric, names))
 
     def can_run(self, extra: str) -> bool:
         if extra == "true_marginals":

@@ -10,7 +10,7 @@ from dualsl.import_paths import ImportPath, source_of
 from dualsl.models.architecture import Architecture, from_settings
 from dualsl.tasks.experiment import Experiment
 
-BUILT_IN = ("translation", "sentiment", "images")
+BUILT_IN = ("translation", "pairs", "sentiment", "images")
 
 
 def find_task(name: str) -> type[Experiment]:

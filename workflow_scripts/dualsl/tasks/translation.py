@@ -48,22 +48,26 @@ class Evaluation(Strict):
     length: PositiveInt = 1000  # of an output, for users' own architectures
 
 
-class Settings(Experiment):
+class TextToText(Experiment):
     sides = {"x": "text", "y": "text"}
     architectures = {
         "marginal": LSTMArchitecture,
         "primal": RNNSearchArchitecture,
         "dual": RNNSearchArchitecture,
     }
-    task_metrics = {
-        role: ["bleu", "bleu_unk_replaced", "sacrebleu", "length_ratio", "perplexity"]
-        for role in ROLES
-    }
     reranker = ImportPath("dualsl.inference.beams:BeamReranker")
-    paper_section = "translation"
 
-    data: ParallelText
     mrt: MinimumRisk | None = None
     unpaired: Unpaired | None = None
     plus: Plus | None = None
     evaluation: Evaluation = Evaluation()
+
+
+class Settings(TextToText):
+    task_metrics = {
+        role: ["bleu", "bleu_unk_replaced", "sacrebleu", "length_ratio", "perplexity"]
+        for role in ROLES
+    }
+    paper_section = "translation"
+
+    data: ParallelText

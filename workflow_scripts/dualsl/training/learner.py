@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from dualsl.data.dataset import Split
+from dualsl.data.examples import examples_of
 from dualsl.data.sides import Side
 from dualsl.metrics.metric import Metric
 from dualsl.models.model import Decoding, Model
@@ -30,7 +31,7 @@ def build_optimizer(settings: Optimizer, groups: list[dict]) -> torch.optim.Opti
 
 
 def validate(model: Model, split: Split, metric: Metric, target: Side) -> float:
-    outputs = model.outputs(split, target, Decoding(beam=model.valid_beam))
+    outputs = model.outputs(examples_of(split, target), target, Decoding(beam=model.valid_beam))
     return metric.summarise(metric.measure(outputs))
 
 

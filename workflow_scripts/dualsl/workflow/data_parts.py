@@ -15,7 +15,7 @@ from dualsl.files import read_json
 DESCRIPTIVE = (
     "label", "preview", "columns", "dropped", "lengths", "references", "passed_over", "unlabelled",
     "absent_classes", "overlap", "copies", "overlap_with_valid", "overlap_with_start",
-    "start_unchecked",
+    "start_unchecked", "examples",
 )  # fmt: skip
 AFTER_TRAINING = ("dictionary.x.tsv", "dictionary.y.tsv", "trained_on.npy")
 

@@ -9,6 +9,7 @@ from dualsl.arms import ARMS, ROLES, Arm, join, trained_control
 from dualsl.data.prepared import UNPAIRED, text_of
 from dualsl.errors import UserError
 from dualsl.import_paths import ImportPath
+from dualsl.metrics.metric import load_metric
 from dualsl.models.architecture import Architecture, to_settings
 from dualsl.strict import Strict
 from dualsl.tasks.experiment import Experiment
@@ -319,6 +320,7 @@ class ExperimentJobs:
             role: self.metrics_of(role)[: len(set(experiment.metrics.get(role, ()))) or 1]
             for role in ROLES
         }
+        every_metric = [path for role in ROLES for path in self.metrics_of(role)]
         trainings = {role: getattr(experiment, role).training for role in ROLES}
         trainings["cold_start"] = experiment.cold_start
         return steps.CollectedExperiment(
@@ -326,7 +328,7 @@ class ExperimentJobs:
             task=experiment.task,
             paper_section=experiment.paper_section,
             metrics=metrics,
-            titles={path: str(path.load()) for role in ROLES for path in self.metrics_of(role)},
+            titles={path: str(load_metric(path)) for path in every_metric},
             label=self.raw.label,
             starts={role: start.folder.name for role, start in self.starts.items()},
             lambda_xy=experiment.dsl.lambda_xy,

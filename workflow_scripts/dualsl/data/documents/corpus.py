@@ -63,6 +63,12 @@ class LabelledText(Corpus):
         prepare(self, job)
 
     @staticmethod
+    def read_examples(side: Side, paths: list[Path], columns: Any) -> list[tuple[str, str]]:
+        from dualsl.data.documents.own_files import read_splits
+
+        return read_splits({"test": paths[0]}, columns)[0]["test"]
+
+    @staticmethod
     def encode(side: Side, value: str) -> list[int] | int:
         from dualsl.data.documents.tokens import encode_document
         from dualsl.data.labelled import classes_of

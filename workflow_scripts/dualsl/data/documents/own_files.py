@@ -49,8 +49,9 @@ def read_splits(
     facts["columns"] = tables["train"].names if "train" in tables else []
     facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
     given = {name: [(x, y) for x, y in rows if y] for name, rows in given.items()}
-    facts["blank"] = sum(not text for text, _ in given["train"])
-    given["train"] = [(text, label) for text, label in given["train"] if text]
+    if "train" in given:
+        facts["blank"] = sum(not text for text, _ in given["train"])
+        given["train"] = [(text, label) for text, label in given["train"] if text]
     return given, facts
 
 

@@ -37,6 +37,12 @@ class LabelledImages(Corpus):
         prepare(self, job)
 
     @staticmethod
+    def read_examples(side: Side, paths: list[Path], columns: Any) -> list[tuple[Path, str]]:
+        from dualsl.data.readers import folders, pictures
+
+        return folders.list_splits({"test": paths[0]}, pictures.ENDINGS)["test"].examples
+
+    @staticmethod
     def encode(side: Side, value: Any) -> Any:
         from dualsl.data.images.encoding import encode_image
         from dualsl.data.labelled import classes_of

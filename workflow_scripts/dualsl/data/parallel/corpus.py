@@ -1,7 +1,8 @@
 """Parallel text: a public corpus, users' files, or generated pairs."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
@@ -64,6 +65,7 @@ class Files(Strict):
 
 class ParallelText(Corpus):
     keeps_indentation = True
+    verbatim: ClassVar[bool] = False  # its sides are any texts, to be given back exactly
 
     corpus: Literal["generated", "multi30k", "tatoeba", "wmt", "wmt_sample", "files"]
     languages: tuple[str, str]
@@ -77,6 +79,8 @@ class ParallelText(Corpus):
     news_crawl: bool = False  # WMT's unpaired text
     files: Files | None = None
     columns: ColumnNames = None
+    # Held-out rows that share a source are one example. By default, except in the paper's corpora.
+    group_rows: bool | None = None
 
     @model_validator(mode="after")
     def check_corpus(self) -> Self:
@@ -95,14 +99,19 @@ class ParallelText(Corpus):
         )
 
     def label(self, local: Path | None) -> str:
-        files = self.files.splits() if self.files else {}
-        label = sources.label(self.corpus, self.languages, files, local)
+        label = sources.label(self.corpus, self.languages, self.own_splits, local)
         return label + ", lower-cased" * self.lowercase
 
-    def sources(self, local: Path | None) -> dict[str, Source]:
-        files = self.files or Files()
+    @property
+    def own_splits(self) -> dict[str, list[list[Path]]]:
+        return self.files.splits() if self.files else {}
+
+    def public_layout(self, local: Path | None) -> dict[str, list[dict[str, list[Source]]]]:
         words = self.units == "words" and not self.lowercase
-        layout = sources.layout(self.corpus, self.languages, local, words, self.news_crawl)
+        return sources.layout(self.corpus, self.languages, local, words, self.news_crawl)
+
+    def sources(self, local: Path | None) -> dict[str, Source]:
+        files, layout = self.files or Files(), self.public_layout(local)
         for name, sides in files.splits().items():
             names = ["x", "y"] if sides[1:] else ["xy"]
             layout[name] = [
@@ -119,10 +128,24 @@ class ParallelText(Corpus):
             for reference, source in enumerate(references)
         }
 
+    def part_of(self, split: str, rows: Iterable[tuple[str, ...]]) -> Iterable[tuple[str, ...]]:
+        """The rows of the split's files that belong to it."""
+        return rows
+
     def prepare(self, job: Preparation) -> None:
         from dualsl.data.parallel.prepare import prepare
 
         prepare(self, job)
+
+    @staticmethod
+    def read_examples(side: Side, paths: list[Path], columns: Any) -> list[tuple[str, str]]:
+        from dualsl.data.parallel.pairs import PairReader
+
+        languages = tuple(side.facts["languages"].values())
+        corpus = ParallelText(corpus="files", languages=languages, vocabulary=4, columns=columns)
+        sides = ["x", "y"] if paths[1:] else ["xy"]
+        files = {f"test.0.{name}.0": path for name, path in zip(sides, paths, strict=True)}
+        return [(xs[0], ys[0]) for xs, ys in PairReader(corpus, files).rows("test")]
 
     @staticmethod
     def encode(side: Side, value: str) -> list[int]:

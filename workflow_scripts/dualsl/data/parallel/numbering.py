@@ -40,6 +40,7 @@ class Draft:
         self.chunk_lengths: list[np.ndarray] = [np.zeros(0, np.int32)]
         self.chunk_digests: list[np.ndarray] = [np.zeros(0, np.uint64)]
         self.chunk_sizes: list[np.ndarray] = [np.zeros(1, np.int64)]  # of the raw lines
+        self.hidden: np.ndarray | None = None  # for each value: read it as an unknown word
         path.touch()
 
     def add(self, chunk: Numbered) -> None:

@@ -98,7 +98,7 @@ class PairReader:
             lines = aligned([references[0] for references in columns_of(part, crawled)])
             if self.tokenised:
                 lines = ((html.unescape(x), html.unescape(y)) for x, y in lines)
-            yield from lines  # type: ignore[misc]
+            yield from self.corpus.part_of(split, lines)  # type: ignore[misc]
 
     def table(self, split: str, path: Path) -> Iterator[Pair]:
         if self.corpus.corpus == "tatoeba" and path.name == "cmn.txt":
@@ -120,7 +120,7 @@ class PairReader:
                 found, xs = self.table(split, part["xy"][0]), 1
             else:
                 x, y = columns_of(part)
-                found, xs = aligned(x + y), len(x)
+                found, xs = self.corpus.part_of(split, aligned(x + y)), len(x)
             for row in found:
                 first, second = (
                     sorted(lines, key=lambda line: (not line, pick.random()))

@@ -10,17 +10,23 @@ import numpy as np
 
 from dualsl.data import overlap, prepared
 from dualsl.data.corpus import Preparation
-from dualsl.data.groups import BLANK, digest_text
-from dualsl.data.parallel import dictionary
+from dualsl.data.parallel import copying, dictionary
+from dualsl.data.parallel.any_texts import AnyTexts
 from dualsl.data.parallel.corpus import ParallelText
+from dualsl.data.parallel.held_out import (
+    count_examples,
+    digest_rows,
+    split_held_out,
+    write_held_out,
+)
 from dualsl.data.parallel.numbering import Draft, blocks, number
-from dualsl.data.parallel.pairs import Pair, PairReader, Row, sample_pairs
+from dualsl.data.parallel.pairs import Pair, PairReader, sample_pairs
 from dualsl.data.prepared import SIDES
 from dualsl.data.text.format1 import TOKENISER
-from dualsl.data.text.language import MAX_TOKENS, Language
+from dualsl.data.text.language import Language
 from dualsl.data.text.spacing import Spacing, spacing_file
 from dualsl.data.text.subwords import Subwords
-from dualsl.data.text.vocabulary import END, UNK, Vocabulary
+from dualsl.data.text.vocabulary import END, Vocabulary
 from dualsl.errors import UserError
 from dualsl.files import write_lines
 
@@ -30,15 +36,16 @@ SUBWORD_SAMPLE = 300_000  # pairs from which subwords are learnt
 SPACING_SAMPLE = 10_000  # the first pairs, from which the spacing of words is learnt
 BALANCED = 1.5  # the ratio of lengths up to which a pair of WMT's crawled text is preferred
 
-Tokens = list[list[list[str]]]  # of each side's sentences
-
 
 def prepare(corpus: ParallelText, job: Preparation) -> None:
     reader, folder = PairReader(corpus, job.files), job.folder
-    if corpus.corpus == "files":
+    if corpus.corpus == "files" and not corpus.verbatim:
         reader.refuse_numbers()
     reader.hold_out()
-    facts = corpus.model_dump(include={"units", "lowercase", "ignore_case"})
+    facts = corpus.model_dump(mode="json", include={"units", "lowercase", "ignore_case"})
+    facts["verbatim"], facts["group_rows"] = corpus.verbatim, corpus.group_rows
+    if corpus.group_rows is None and (corpus.verbatim or corpus.corpus == "files"):
+        facts["group_rows"] = True
     facts["languages"] = dict(zip(SIDES, corpus.languages, strict=True))
     start = job.start_facts
     facts["tokeniser"] = start.get("tokeniser", 1) if start else TOKENISER
@@ -54,18 +61,19 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         counts = [draft.counts(rows) for draft in drafts]
         known = np.concatenate([split_digests.ravel() for split_digests in digests.values()])
         facts |= {"unpaired": {}, "lengths": {}}
-        for language, draft, token_counts in zip(languages, drafts, counts, strict=True):
+        choose_vocabularies(corpus, languages, drafts, rows, counts)
+        for language, draft in zip(languages, drafts, strict=True):
             extra = draft.lengths[total:]
             usable = (extra > 0) & (extra <= corpus.max_length)
             unpaired = total + np.flatnonzero(usable & ~np.isin(draft.digests[total:], known))
-            write_training(
-                language, draft, token_counts, np.concatenate([rows, unpaired]), corpus.vocabulary
-            )
+            write_training(language, draft, np.concatenate([rows, unpaired]))
             draft.write_text(folder / f"train.{language.side}.txt", rows)
             draft.write_text(folder / f"unpaired.{language.side}.txt", unpaired)
             facts["unpaired"][language.side] = len(unpaired)
             facts["lengths"][language.side] = prepared.describe_lengths(draft.lengths[rows])
-        if corpus.units == "words":
+        if corpus.verbatim:
+            facts["longest"] = {side: facts["lengths"][side]["longest"] for side in SIDES}
+        elif corpus.units == "words":
             for side, step in zip(SIDES, (1, -1), strict=True):
                 source, target = drafts[::step]
                 entries = dictionary.learn(source, target, rows, tuple(counts[::step]))  # type: ignore[arg-type]
@@ -80,6 +88,10 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         name: dict(zip(SIDES, map(len, held[0]), strict=True))
         for name, (held, _) in held_out.items()
     }
+    if facts["group_rows"]:
+        facts["examples"] = {
+            name: count_examples(held, corpus.lowercase) for name, (held, _) in held_out.items()
+        }
     facts |= overlap.record(folder, trained_on, digests, job.starts)
     facts["columns"] = reader.columns
     label = job.label + training_note(reader, len(rows), dropped)
@@ -97,32 +109,32 @@ def training_note(reader: PairReader, kept: int, dropped: dict[str, int]) -> str
 def learn_units(reader: PairReader, languages: list[Language]) -> Iterable[Pair]:
     """Subwords or the spacing of words, unless a `start` has its own. Gives the training pairs."""
     pairs, folder = reader.training(), languages[0].folder
-    if not languages[0].has_subwords:
+    if with_subwords := [language for language in languages if language.has_subwords]:
+        if not (folder / f"vocabulary.{with_subwords[0].side}.model").exists():
+            learn_subwords(reader, with_subwords)
+    elif not (reader.corpus.verbatim or reader.tokenised):
         first = list(islice(pairs, SPACING_SAMPLE))
         for column, language in enumerate(languages):
-            if not (reader.tokenised or spacing_file(folder, language.side).exists()):
+            if not spacing_file(folder, language.side).exists():
                 lines = (language.cased(pair[column]) for pair in first)
                 Spacing.learn(language.spacing.words, lines).save(folder, language.side)
         return chain(first, pairs)
-    if not (folder / "vocabulary.x.model").exists():
-        if not (sample := sample_pairs(reader.training(), SUBWORD_SAMPLE)):
-            raise UserError(
-                f"{reader.name('train', 'x')}: no training pair has text on both sides."
-            )
-        for language, side in zip(languages, zip(*sample, strict=True), strict=True):
-            subwords = Subwords.learn(list(map(language.cased, side)), reader.corpus.vocabulary)
-            subwords.save(folder, language.side)
     return pairs
 
 
-def digest_rows(rows: list[Row]) -> np.ndarray:
-    """[rows, sides, references]"""
-    most = max(len(references) for row in rows for references in row)
-    padded = [
-        [[*map(digest_text, references), *[BLANK] * (most - len(references))] for references in row]
-        for row in rows
-    ]
-    return np.array(padded, np.uint64)
+def learn_subwords(reader: PairReader, languages: list[Language]) -> None:
+    """Each language has its own. Other texts share them, so that pieces can be copied."""
+    if not (sample := sample_pairs(reader.training(), SUBWORD_SAMPLE)):
+        raise UserError(f"{reader.name('train', 'x')}: no training pair has text on both sides.")
+    for sharing in [languages] if reader.corpus.verbatim else [[one] for one in languages]:
+        lines = [
+            language.cased(pair[SIDES.index(language.side)])
+            for language in sharing
+            for pair in sample
+        ]
+        subwords = Subwords.learn(lines, reader.corpus.vocabulary)
+        for language in sharing:
+            subwords.save(language.folder, language.side)
 
 
 def preview(drafts: list[Draft], languages: list[Language], row: int) -> list[str]:
@@ -175,69 +187,43 @@ def choose_rows(lengths: list[np.ndarray], reader: PairReader) -> tuple[np.ndarr
     return rows, dropped | {"held_out": len(reader.drawn)}
 
 
-def write_training(
-    language: Language, draft: Draft, counts: np.ndarray, rows: np.ndarray, size: int
+def choose_vocabularies(
+    corpus: ParallelText,
+    languages: list[Language],
+    drafts: list[Draft],
+    rows: np.ndarray,
+    counts: list[np.ndarray],
 ) -> None:
-    """Saves the vocabulary, and the sentences in its numbers."""
-    used = np.flatnonzero(counts)
-    found = {
-        draft.tokens[token]: count
-        for token, count in zip(used.tolist(), counts[used].tolist(), strict=True)
-    }
-    if isinstance(language.units, Subwords):
-        found = dict.fromkeys(language.units.pieces(), 0) | found
-    vocabulary = Vocabulary.establish(language.folder, language.side, found, size)
-    final = np.array([vocabulary.numbers.get(token, UNK) for token in draft.tokens], np.int32)
+    found = [
+        {token: count for token, count in zip(draft.tokens, side.tolist(), strict=True) if count}
+        for draft, side in zip(drafts, counts, strict=True)
+    ]
+    units, placeholders = {language.kind_of_units for language in languages}, 0
+    if isinstance(corpus, AnyTexts) and units in ({"words"}, {"characters"}):
+        found, placeholders = copying.common_tokens(found, corpus.min_count), copying.PLACEHOLDERS
+        copying.hide_shared_words(drafts, rows, corpus.copy_practice)
+    for language, tokens in zip(languages, found, strict=True):
+        if isinstance(language.units, Subwords):
+            tokens = dict.fromkeys(language.units.pieces(), 0) | tokens
+        Vocabulary.establish(
+            language.folder, language.side, tokens, corpus.vocabulary, placeholders
+        )
+
+
+def write_training(language: Language, draft: Draft, rows: np.ndarray) -> None:
+    """The sentences, in the vocabulary's numbers."""
+    known = np.array(language.vocabulary.encode(draft.tokens), np.int32)
+    unknown = np.fromiter(map(language.vocabulary.unknown, draft.tokens), np.int32)
 
     def encoded(block: np.ndarray) -> np.ndarray:
-        return np.insert(final[draft.gather(block)[0]], np.cumsum(draft.lengths[block]), END)
+        tokens, owners, places = draft.gather(block)
+        numbers = known[tokens]
+        if draft.hidden is not None:
+            hidden = draft.hidden[draft.starts[block][owners] + places]
+            numbers[hidden] = unknown[tokens[hidden]]
+        return np.insert(numbers, np.cumsum(draft.lengths[block]), END)
 
     lengths = draft.lengths[rows] + 1
     prepared.write_blocks(
         language.folder, "train", language.side, lengths, map(encoded, blocks(rows))
     )
-
-
-def split_held_out(
-    reader: PairReader, split: str, languages: list[Language]
-) -> tuple[list[Row], Tokens]:
-    """Its rows and their tokens. A given set is never filtered, so a line too long is refused."""
-    rows: list[Row] = []
-    tokens: Tokens = [[], []]
-    refusal = None
-    for line, row in enumerate(reader.rows(split), 1):
-        pair = [
-            language.split(references[0])
-            for language, references in zip(languages, row, strict=True)
-        ]
-        if (longest := max(map(len, pair))) <= MAX_TOKENS:
-            rows.append(row)
-            tokens[0].append(pair[0])
-            tokens[1].append(pair[1])
-            continue
-        side = SIDES[len(pair[0]) < longest]
-        place = (
-            f"{name}, line {line}"
-            if (name := reader.name(split, side))
-            else reader.name("train", side)
-        )
-        refusal = UserError(
-            f"{place}: {longest:,} tokens, over the limit of {MAX_TOKENS:,}."
-            " Put one sentence on each line."
-        )
-        if split in reader.parts:
-            raise refusal
-    if refusal and not rows:
-        raise refusal
-    return rows, tokens
-
-
-def write_held_out(
-    language: Language, split: str, references: list[list[str]], tokens: list[list[str]]
-) -> None:
-    folder, side = language.folder, language.side
-    prepared.write_sequences(folder, split, side, list(map(language.vocabulary.encode, tokens)))
-    for reference, lines in enumerate(zip(*references, strict=True), 1):
-        stem = f"{split}.{side}" + (f".{reference}" if reference > 1 else "")
-        write_lines(folder / f"{stem}.txt", lines)
-        write_lines(folder / f"{stem}.tok.txt", map(language.tokenise_for_bleu, lines))

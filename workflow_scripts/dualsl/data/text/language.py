@@ -11,6 +11,7 @@ from dualsl.data.text.format1 import Format1Words, is_format1
 from dualsl.data.text.language_tags import language_of
 from dualsl.data.text.spacing import Spacing
 from dualsl.data.text.subwords import Subwords
+from dualsl.data.text.verbatim import Characters, VerbatimWords
 from dualsl.data.text.vocabulary import Vocabulary
 from dualsl.data.text.words import Words
 from dualsl.errors import UserError
@@ -23,16 +24,21 @@ class Language:
     def __init__(self, folder: Path, side: str, facts: dict) -> None:
         """`folder` holds prepared data or a finished model, and `facts` are its data.json."""
         self.folder, self.side, self.facts = folder, side, facts
-        self.words = Words(facts["languages"][side])
+        self.verbatim: bool = facts.get("verbatim", False)  # any text, whose name is no language's
+        name, units = facts["languages"][side], facts["units"]
+        self.words = Words("en" if self.verbatim else name)
         self.lowercase: bool = facts["lowercase"]
-        caseless = map(language_of, facts["ignore_case"])
-        self.ignore_case: bool = self.lowercase or self.words.language in caseless
-        self.has_subwords: bool = facts["units"] == "subwords"
+        identify = str if self.verbatim else language_of
+        self.ignore_case = self.lowercase or identify(name) in map(identify, facts["ignore_case"])
+        self.kind_of_units: str = units if isinstance(units, str) else units["xy".index(side)]
+        self.has_subwords = self.kind_of_units == "subwords"
 
     @cached_property
-    def units(self) -> Subwords | Words:
+    def units(self) -> Subwords | Words | VerbatimWords | Characters:
         if self.has_subwords:
             return Subwords.load(self.folder, self.side)
+        if self.verbatim:
+            return VerbatimWords() if self.kind_of_units == "words" else Characters()
         if is_format1(self.facts):
             return Format1Words(self.facts["languages"][self.side])
         return self.words
@@ -49,7 +55,7 @@ class Language:
     @cached_property
     def dictionary(self) -> dict[str, str]:
         """This side's words → the other's."""
-        entries = read_lines(self.folder / f"dictionary.{self.side}.tsv")
+        entries = [] if self.verbatim else read_lines(self.folder / f"dictionary.{self.side}.tsv")
         return dict(entry.split("\t") for entry in entries)
 
     def lower(self, line: str) -> str:
@@ -65,7 +71,7 @@ class Language:
         return self.units.split(self.cased(line))
 
     def join(self, tokens: Sequence[str]) -> str:
-        return (self.units if self.has_subwords else self.spacing).join(tokens)
+        return (self.spacing if isinstance(self.units, Words) else self.units).join(tokens)
 
     def for_bleu(self, tokens: Sequence[str]) -> str:
         if self.units is not self.words:

@@ -9,9 +9,9 @@ from dualsl.models.text.encoder_decoder import EncoderDecoder, select
 from dualsl.models.text.next_words import best_continuations
 
 
-def length_limits(source: Tensor) -> Tensor:
+def length_limits(source: Tensor, room: int = 0) -> Tensor:
     """The most tokens of each translation, end mark included. An empty source gets only that."""
-    return (2 * (source != PAD).sum(1) + 10).masked_fill(source[:, 0] == END, 1)
+    return (2 * (source != PAD).sum(1) + 10).clamp(min=room).masked_fill(source[:, 0] == END, 1)
 
 
 @torch.no_grad()

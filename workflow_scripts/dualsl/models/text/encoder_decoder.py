@@ -4,11 +4,14 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from dualsl.models.text.copier import Copier
 from dualsl.models.text.softmax import Softmax, previous_tokens, sequence_log_prob
 
 
 class EncoderDecoder(nn.Module):
     output: Softmax
+    copier: Copier | None
+    room = 0  # tokens that any output may have, however short its source
 
     def encode(self, source: Tensor) -> tuple[Any, Tensor]:
         """A named tuple of tensors with a row for each sentence, and a state [batch, 1, ...]."""

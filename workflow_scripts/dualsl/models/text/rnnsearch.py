@@ -13,6 +13,7 @@ from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.precision import autocast
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.kernels.stepwise import gru_gates, repeated, run_side_by_side
+from dualsl.models.text.copier import Copier
 from dualsl.models.text.embedding import Embedding
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import Softmax, previous_tokens
@@ -24,6 +25,7 @@ class Memory(NamedTuple):
     states: Tensor  # [batch, source, 2 * hidden]
     keys: Tensor  # [batch, 1, source, attention], doubled
     padding: Tensor  # [batch, 1, source], −inf at padding and 0 elsewhere
+    copies: Tensor  # [batch, source, embedding] for a `Copier`; without one it is not read
 
 
 def softmax(energies: Tensor) -> Tensor:
@@ -43,6 +45,7 @@ class RNNSearch(EncoderDecoder):
         dropout: float = 0.0,
         tied: bool = False,
         cutoffs: Sequence[int] = (),
+        copying: bool = False,
     ) -> None:
         super().__init__()
         context = 2 * hidden
@@ -60,6 +63,7 @@ class RNNSearch(EncoderDecoder):
         self.context_cell = nn.GRUCell(context, hidden)
         self.read_out = nn.Linear(hidden + embedding + context, embedding)
         self.output = Softmax(self.target_embedding, tied, cutoffs)
+        self.copier = Copier(source_words, self.read_out.in_features) if copying else None
         self._start_sharp()
 
     @torch.no_grad()
@@ -96,7 +100,9 @@ class RNNSearch(EncoderDecoder):
         first = torch.tanh(self.first_state(states.sum(1) / lengths))
         keys = 2 * self.key(states)
         padding = torch.zeros_like(source, dtype=keys.dtype).masked_fill(~real, -torch.inf)
-        return Memory(states.to(keys.dtype), keys[:, None], padding[:, None]), first[:, None]
+        copies = self.copier.vectors(source, self.output.weight) if self.copier else source
+        memory = Memory(states.to(keys.dtype), keys[:, None], padding[:, None], copies)
+        return memory, first[:, None]
 
     def advance(self, memory: Memory, state: Tensor, word: Tensor) -> tuple[Tensor, ...]:
         """One step: [batch, beam, hidden], [batch, beam, embedding] → state, context, attention."""
@@ -143,20 +149,23 @@ class RNNSearch(EncoderDecoder):
         weights = torch.cat(attention, 1)
         return [torch.stack(states, 1), weights @ memory.states, weights]
 
-    def combine(self, state: Tensor, word: Tensor, context: Tensor) -> Tensor:
+    def combine(
+        self, memory: Memory, word: Tensor, state: Tensor, context: Tensor, attention: Tensor
+    ) -> Tensor:
         inputs, layer = torch.cat([state, word, context], -1), self.read_out
         features: Tensor = self.dropout(aligned_linear(inputs, layer.weight, layer.bias).tanh())
+        if self.copier:
+            features = features + self.copier(inputs, attention, memory.copies)
         return features
 
     def read(self, memory: Memory, state: Tensor, previous: Tensor) -> Tensor:
         words = self.dropout(autocast(self.target_embedding(previous)))
-        states, contexts, _ = self.unroll(memory, state, words)
-        return self.combine(states, words, contexts)
+        return self.combine(memory, words, *self.unroll(memory, state, words))
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
         word = self.target_embedding(previous)
-        state, context, _ = self.advance(memory, state, word)
-        return self.combine(state, word, context), state
+        state, context, attention = self.advance(memory, state, word)
+        return self.combine(memory, word, state, context, attention), state
 
     def attention(self, source: Tensor, target: Tensor) -> Tensor:
         return self.unroll(*self.encode(source), self.target_embedding(previous_tokens(target)))[2]

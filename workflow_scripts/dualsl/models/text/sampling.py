@@ -13,7 +13,7 @@ from dualsl.models.text.next_words import draw_words
 @torch.no_grad()
 def sample(network: EncoderDecoder, source: Tensor, count: int) -> Tensor:
     """From the model's own distribution, padded: [batch, count, length]."""
-    limits, levels = length_limits(source)[:, None], network.output.levels()
+    limits, levels = length_limits(source, network.room)[:, None], network.output.levels()
     memory, state = network.encode(source)
     state = state.repeat_interleave(count, 1)
     drawn = source.new_full((len(source), count, int(limits.max())), PAD)

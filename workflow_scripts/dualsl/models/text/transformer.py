@@ -39,6 +39,8 @@ class Block(nn.Module):
 
 
 class Transformer(EncoderDecoder):
+    copier = None
+
     def __init__(
         self,
         source_words: int,

@@ -10,7 +10,7 @@ from torch import Tensor
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.data.text.language import language_of_side
-from dualsl.data.text.vocabulary import END, UNK
+from dualsl.data.text.vocabulary import PAD, UNK
 from dualsl.models.model import Candidate, Decoding, Model, Outputs
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.encoder_decoder import EncoderDecoder
@@ -43,6 +43,16 @@ class Translator(Model):
         super().__init__()
         self.network, self.valid_beam, self.label_smoothing = network, valid_beam, label_smoothing
         self.source, self.target = language_of_side(source), language_of_side(target)
+        if "longest" in target.facts:  # of texts whose lengths may be far from their sources'
+            network.room = target.facts["longest"][target.name] + 1
+        if network.copier:
+            network.copier.in_target = self.in_target()
+
+    def in_target(self) -> Tensor:
+        """Each source word's number in the target's vocabulary, or PAD if it has none."""
+        words = self.source.vocabulary.words[UNK + 1 :]
+        numbers = torch.tensor([PAD] * (UNK + 1) + self.target.vocabulary.encode(words)[:-1])
+        return numbers.masked_fill(numbers == UNK, PAD)
 
     def pair(self, batch: Batch) -> tuple[Tensor, Tensor]:
         return getattr(batch, self.source.side), getattr(batch, self.target.side)
@@ -70,7 +80,8 @@ class Translator(Model):
         size, tokens = (max(1, most // beam) for most in AT_ONCE[split.x.device.type])
         for batch in split.batches(self.source.side, size, tokens):
             source = self.pair(batch)[0]
-            found = beam_search(self.network, source, beam, length_limits(source), keep)
+            limits = length_limits(source, self.network.room)
+            found = beam_search(self.network, source, beam, limits, keep)
             yield Searched(batch.rows.tolist(), source, *found)
 
     def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
@@ -87,7 +98,7 @@ class Translations(Outputs):
         return list(self.model.search(self.split, self.decoding.beam, self.decoding.nbest))
 
     @cached_property
-    def tokens(self) -> list[list[str]]:
+    def decoded(self) -> list[list[str]]:
         decode = self.model.target.vocabulary.decode
         by_row = {
             row: decode(output)
@@ -96,29 +107,42 @@ class Translations(Outputs):
         }
         return [by_row[row] for row in range(len(by_row))]
 
+    @property
+    def tokens(self) -> list[list[str]]:
+        """A translation is measured with its UNK, as in the paper. Other texts never show one."""
+        return self.replaced if self.model.target.verbatim else self.decoded
+
     @cached_property
     def replaced(self) -> list[list[str]]:
-        """Each UNK becomes its source word's dictionary entry, or else that word itself."""
-        tokens, source = list(map(list, self.tokens)), self.model.source
+        """Each unknown word becomes its source word's dictionary entry, or else that word itself.
+
+        Its source word is the one with most attention, among those that it can stand for.
+        """
+        tokens, source = list(map(list, self.decoded)), self.model.source
+        unknown = self.model.target.vocabulary.unknown
         for batch in () if source.has_subwords else self.beams:
-            for row, peaks in self.align_unknown(batch).items():
+            for row, places in self.attention_at_unknown(batch).items():
                 words = source.split(self.split.text(source.side, row))
-                for place, peak in peaks.items():
-                    tokens[row][place] = source.dictionary.get(words[peak], words[peak])
+                for place, (number, attention) in places.items():
+                    _, word = max(
+                        zip(attention, words, strict=False),
+                        key=lambda pair: (unknown(pair[1]) == number, pair[0]),
+                    )
+                    tokens[row][place] = source.dictionary.get(word, word)
         return tokens
 
     @torch.no_grad()
-    def align_unknown(self, batch: Searched) -> dict[int, dict[int, int]]:
-        """By row: the place of each UNK → that of the real source word with most attention."""
-        found: dict[int, dict[int, int]] = {}
-        with_unknown = (batch.outputs[:, 0] == UNK).any(1).nonzero()[:, 0]
-        if len(with_unknown):
-            source, outputs = batch.source[with_unknown], batch.outputs[with_unknown, 0]
-            attention = self.model.eval().network.attention(source, outputs)
-            peaks = attention.masked_fill(source[:, None] <= END, -1).argmax(-1).tolist()
-            rows = [batch.rows[number] for number in with_unknown.tolist()]
-            for number, place in (outputs == UNK).nonzero().tolist():
-                found.setdefault(rows[number], {})[place] = peaks[number][place]
+    def attention_at_unknown(self, batch: Searched) -> dict[int, dict[int, tuple[int, list]]]:
+        """By row and place: each unknown word's number, and the attention as it was written."""
+        found: dict[int, dict[int, tuple[int, list]]] = {}
+        best, last = batch.outputs[:, 0], UNK + self.model.target.vocabulary.placeholders
+        is_unknown = (best >= UNK) & (best <= last)
+        if len(among := is_unknown.any(1).nonzero()[:, 0]):
+            attention = self.model.eval().network.attention(batch.source[among], best[among])
+            places = is_unknown.nonzero().tolist()
+            written = best[is_unknown].tolist(), attention[is_unknown[among]].tolist()
+            for (position, place), *word in zip(places, *written, strict=True):
+                found.setdefault(batch.rows[position], {})[place] = tuple(word)
         return found
 
     @cached_property
@@ -156,5 +180,7 @@ class Translations(Outputs):
         return self.bleu_lines
 
     def files(self) -> dict[str, list[str]]:
+        if self.model.target.verbatim:
+            return {"txt": self.predictions}
         replaced = self.words(of_answers=True)
         return {"txt": self.predictions, "tok": self.words(), "unk_replaced.tok": replaced}

@@ -58,7 +58,8 @@ def round_trip(
 ) -> tuple[Tensor, Tensor]:
     """The two models' losses, each [sentences]."""
     first.eval()
-    middle, _ = beam_search(first.network, sentences, beam, length_limits(sentences), keep=beam)
+    limits = length_limits(sentences, first.network.room)
+    middle, _ = beam_search(first.network, sentences, beam, limits, keep=beam)
     first.train()
     middle = middle.flatten(0, 1)
     rows = torch.arange(len(sentences), device=sentences.device).repeat_interleave(beam)
