@@ -66,6 +66,49 @@ wmt-sample:
     dual_optimizer: *continued
   cold_start: {epochs: 6, batch_size: 128, validations: 6}
 
+# Likewise: meanings and utterances. Ten times the base λ is that of Su et al. (2019).
+e2e: &pairs
+  task: pairs
+  sweep: [1, 10]
+  data:
+    {corpus: e2e, languages: [mr, ref], vocabulary: 10000, min_count: 8, copy_practice: 0.2,
+     max_length: 100, ignore_case: [ref]}
+  metrics: {primal: [sacrebleu, chrf], dual: [item_f1, exact_match]}
+  marginal:
+    model: {embedding: 256, hidden: 512, dropout: 0.2, tied: true}
+    training: {epochs: 3, batch_size: 64, validations: 3}
+    optimizer: &copying_adam {rate: 0.002, embedding_rate: 3, warmup: 100, clip: 5, weight_decay: 0.2}
+  primal: &copying
+    model: {embedding: 256, hidden: 256, attention: 128, dropout: 0.2, tied: true, copying: true}
+    training: {epochs: 6, batch_size: 64, validations: 6}
+    optimizer: *copying_adam
+  dual: *copying
+  dsl: &pairs_dsl
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 1, batch_size: 64, validations: 2}
+    primal_optimizer: &copying_continued {<<: *copying_adam, rate: 0.0004, warmup: 50}
+    dual_optimizer: *copying_continued
+  plus:
+    training: {epochs: 1, batch_size: 64, validations: 2}
+    primal_optimizer: *copying_continued
+    dual_optimizer: *copying_continued
+  evaluation: {beam: 5}
+
+# Likewise: descriptions and lines of Python.
+django:
+  <<: *pairs
+  data:
+    {corpus: django, languages: [description, code], vocabulary: 10000, min_count: 8,
+     copy_practice: 0.2, max_length: 100, ignore_case: [description]}
+  metrics: {primal: [exact_match, sacrebleu], dual: [sacrebleu, chrf]}
+  primal: &code
+    <<: *copying
+    model: {embedding: 256, hidden: 256, attention: 128, dropout: 0.3, tied: true, copying: true}
+    training: {epochs: 30, batch_size: 64, validations: 10}
+  dual: *code
+  dsl: {<<: *pairs_dsl, training: {epochs: 4, batch_size: 64, validations: 2}}
+
 sentiment:
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000}

@@ -104,7 +104,7 @@ e2e: &pairs
     {corpus: e2e, languages: [mr, ref], vocabulary: 10000, min_count: 8, copy_practice: 0.2,
      max_length: 100, ignore_case: [ref]}
   metrics: {primal: [sacrebleu, chrf], dual: [item_f1, exact_match]}
-  marginal:
+  marginal: &pairs_marginal
     model: {embedding: 64, hidden: 128, dropout: 0.1, tied: true}
     training: {epochs: 1, batch_size: 64}
     optimizer: *adam
@@ -113,19 +113,32 @@ e2e: &pairs
     training: {epochs: 2, batch_size: 64, validations: 4}
     optimizer: {<<: *adam, rate: 0.005}
   dual: *copying
-  dsl:
-    <<: *dsl
-    training: {epochs: 0.3, batch_size: 64, validations: 1}
-    test_curve: false
-  plus: *plus
+  dsl: &pairs_dsl
+    lambda_xy: 0.01
+    lambda_yx: 0.01
+    training: {epochs: 0.3, batch_size: 32}
+    primal_optimizer: &copying_continued {<<: *adam, rate: 0.0005}
+    dual_optimizer: *copying_continued
+  plus:
+    training: {epochs: 0.5, batch_size: 64}
+    primal_optimizer: *continued
+    dual_optimizer: *continued
   evaluation: {beam: 5}
 
+# Likewise: descriptions and lines of Python.
 django:
   <<: *pairs
   data:
     {corpus: django, languages: [description, code], vocabulary: 10000, min_count: 8,
      copy_practice: 0.2, max_length: 100, ignore_case: [description]}
   metrics: {primal: [exact_match, sacrebleu], dual: [sacrebleu, chrf]}
+  marginal: {<<: *pairs_marginal, training: {epochs: 5, batch_size: 64, validations: 4}}
+  primal: &code
+    <<: *copying
+    model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, copying: true}
+    training: {epochs: 10, batch_size: 64, validations: 8}
+  dual: *code
+  dsl: {<<: *pairs_dsl, training: {epochs: 1.5, batch_size: 32, validations: 2}}
 
 sentiment:
   task: sentiment

@@ -526,3 +526,19 @@ def test_content_decides_and_not_sizes_and_times(projects, in_tmp_path, monkeypa
 def test_init_leaves_the_test_curve_off(projects):
     config = yaml.safe_load((projects["translation"][0] / "config.yaml").read_bytes())
     assert config["mine"]["dsl"]["test_curve"] is False
+
+
+@pytest.mark.parametrize("task", ["text", "images"])
+def test_evaluate_reads_labelled_data_as_init_does(projects, enter, task):
+    enter(task)
+    if task == "text":
+        given, table = "../=a_b&.csv", pd.read_csv("../=a_b&.csv", sep=";")
+        inputs, labels = table["body"], table["tag"]
+    else:
+        given, inputs = "../in", sorted(Path("../in").glob("*/*.png"))
+        labels = [path.parent.name for path in inputs]
+    options = ["mine", "--arm", "baseline"]
+    predicted = command("predict", *options, text="\n".join(map(str, inputs)))
+    _, primal, dual = (line.split(",") for line in command("evaluate", *options, given))
+    assert primal[:2] == ["primal", "error"] and dual[1] in ("perplexity", "bpd")
+    assert float(primal[2]) == pytest.approx(100 * np.mean(np.array(predicted) != list(labels)))

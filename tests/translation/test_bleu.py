@@ -10,7 +10,7 @@ from dualsl.metrics.ngrams import count_ngrams, sacrebleu_tokeniser
 
 
 def tokenised_bleu(hypotheses, references, lowercase=False):
-    return bleu.summarise(count_ngrams(hypotheses, references, lowercase))
+    return bleu.summarise(count_ngrams(hypotheses, list(zip(*references, strict=True)), lowercase))
 
 
 def test_against_multi_bleu_perl(shared_data):

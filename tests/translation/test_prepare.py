@@ -85,10 +85,10 @@ def test_several_references_and_test_sets(tmp_path):
     source = write(tmp_path, source=map(str, range(40)))[0]
     data = prepared(tmp_path, "a", "b", files={"further_tests": {"mt12": [references, source]}})
     assert facts_of(data)["references"]["mt12"] == {"x": 4, "y": 1}
-    sets = References(data.splits["mt12"], data.sides["x"]).sets("tok.txt")
-    for line, own in enumerate(zip(*sets, strict=True)):
+    texts = References(data.splits["mt12"], data.sides["x"]).texts
+    for line, own in enumerate(texts):
         assert sorted(own) == [f"r{n} {line}" for n in range(4)]
-    assert {line[:2] for line in sets[0]} == {"r0", "r1", "r2", "r3"}  # the source of x → y
+    assert {own[0][:2] for own in texts} == {"r0", "r1", "r2", "r3"}  # the source of x → y
 
 
 def test_max_pairs_is_a_uniform_sample_inside_any_larger_one(tmp_path):

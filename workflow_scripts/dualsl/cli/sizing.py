@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from dualsl.arms import ROLES
 from dualsl.data.parallel.pairs import Pair, sample_pairs
 from dualsl.data.readers.settings import read_yaml
 from dualsl.data.text.language import MAX_TOKENS
@@ -21,13 +22,14 @@ Block = dict[str, Any]
 STAGES = ("marginal", "primal", "dual", "judge", "dsl", "plus")
 # The experiment whose models each task takes, and how many examples that has to train on.
 MODELS_FROM = {"translation": "en-de", "pairs": "e2e", "text": "sentiment", "images": "images"}
-PRESET_EXAMPLES = {"translation": 29_000, "sentiment": 21_250, "images": 48_000}
+PRESET_EXAMPLES = {"translation": 29_000, "pairs": 42_000, "sentiment": 21_250, "images": 48_000}
+E2E_TOKENS = 1_150_000  # of one side, on average
 # What one translator can train on, so that the whole run takes under an hour on two cores.
 TOKENS_ON_A_CPU = 8_000_000
 USUAL_LENGTH = 100  # subwords of a sentence, which the presets' batch sizes have room for
 LENGTH_SAMPLE = 5000  # pairs
 # Times the preset's epochs, for a small data set. Augmented images bear more.
-MOST_REPEATS = {"translation": 4, "sentiment": 4, "images": 8}
+MOST_REPEATS = {"translation": 4, "pairs": 15, "sentiment": 4, "images": 8}
 
 
 @dataclass
@@ -109,10 +111,14 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
     block, examples = copy.deepcopy(block), facts["counts"]["train"]
     task = block["task"]
     repeats = min(PRESET_EXAMPLES[task] / examples, MOST_REPEATS[task])
-    if task == "translation" and not machine.gpu:
+    if two_texts := task in ("translation", "pairs"):
         tokens = examples * sum(lengths["mean"] + 1 for lengths in facts["lengths"].values()) / 2
+    if task == "pairs":  # by tokens, since their lengths vary far more than those of sentences
+        repeats = min(E2E_TOKENS / tokens, MOST_REPEATS[task])
+        block |= {role: merge(block[role], pair_model(block[role], repeats)) for role in ROLES}
+    elif task == "translation" and not machine.gpu:
         repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
-    elif task != "translation":
+    elif not two_texts:
         classes = len(facts["classes"])
         samples = block["evaluation"]["samples"]
         block["evaluation"]["samples"] = max(1, min(samples, 10 * samples // classes))
@@ -125,7 +131,7 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
 
     for name in block.keys() & STAGES:
         block[name] = rescaled(block[name], repeats, examples, machine)
-        if task == "translation" and (length := block["data"]["max_length"]) > USUAL_LENGTH:
+        if two_texts and (length := block["data"]["max_length"]) > USUAL_LENGTH:
             # Attention's memory grows with the square of the length.
             training = block[name]["training"]
             training["batch_tokens"] = max(
@@ -133,6 +139,16 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
             )
     block["cold_start"] = block["primal"]["training"]
     return block
+
+
+def pair_model(stage: Block, repeats: float) -> Block:
+    """Little data gets more dropout, and much data a wider network."""
+    model = stage["model"]
+    if repeats > 2:
+        return {"model": {"dropout": round(model["dropout"] + 0.1, 2)}}
+    if repeats < 0.2:
+        return {"model": {size: 2 * model[size] for size in ("embedding", "hidden", "attention")}}
+    return {}
 
 
 def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> Block:

@@ -33,7 +33,9 @@ def comparable(outputs: "Outputs", references: References) -> list[tuple[str, li
 
 
 def percent_exact(outputs: "Outputs", references: References) -> list[float]:
-    return [100 * (answer in texts) for answer, texts in comparable(outputs, references)]
+    """Indentation apart, which one line of a source seldom tells."""
+    pairs = comparable(outputs, references)
+    return [100 * (answer.lstrip() in map(str.lstrip, texts)) for answer, texts in pairs]
 
 
 def shared_items(outputs: "Outputs", references: References) -> np.ndarray:

@@ -141,7 +141,8 @@ def preview(drafts: list[Draft], languages: list[Language], row: int) -> list[st
     sides = []
     for draft, language in zip(drafts, languages, strict=True):
         tokens = [draft.tokens[token] for token in draft.gather(np.array([row]))[0]]
-        sides.append(" ".join(language.vocabulary.decode(language.vocabulary.encode(tokens))))
+        known = language.vocabulary.decode(language.vocabulary.encode(tokens))
+        sides.append(("·" if language.verbatim else " ").join(known))  # its tokens may hold spaces
     return sides
 
 
