@@ -110,7 +110,7 @@ e2e: &pairs
     optimizer: *adam
   primal: &copying
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.1, tied: true, copying: true}
-    training: {epochs: 2, batch_size: 64, validations: 4}
+    training: {epochs: 2, batch_size: 64, validations: 2}
     optimizer: {<<: *adam, rate: 0.005}
   dual: *copying
   dsl: &pairs_dsl
@@ -136,7 +136,7 @@ django:
   primal: &code
     <<: *copying
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, copying: true}
-    training: {epochs: 10, batch_size: 64, validations: 8}
+    training: {epochs: 10, batch_size: 64, validations: 4}
   dual: *code
   dsl: {<<: *pairs_dsl, training: {epochs: 1.5, batch_size: 32, validations: 2}}
 

@@ -87,7 +87,7 @@ def check_extras(extras: Iterable[str], experiments: dict[str, Experiment]) -> N
         if not any(experiment.can_run(extra) for experiment in experiments.values()):
             raise UserError(
                 f"config: extras: there are no `{extra}` settings in {', '.join(experiments)}."
-                " They go under that key; only translation has mrt and unpaired, images have no"
+                " They go under that key; only two texts have mrt and unpaired, images have no"
                 " plus, and true_marginals needs generated text."
             )
 
