@@ -3,7 +3,8 @@
     pip install '.[huggingface]'
     python examples/t5.py train.en train.de
 
-It shows the wiring. DistilGPT2 knows little German, so for real work give y a marginal of its own.
+It shows the wiring for a loop of your own; for a whole study, use `dualsl init --pretrained`.
+DistilGPT2 knows little German, so for real work give y a marginal of its own.
 """
 
 import sys

@@ -157,7 +157,7 @@ def test_a_built_in_metric_and_architecture_are_each_added_in_one_file(tmp_path)
         "models/built_in.py",
         "class LSTMClassifierArchitecture(",
         """class Square(RNNSearchArchitecture):
-    name = "square"
+    known_as = "square"
 
     def build(self, given, target):
         sizes = {"embedding": self.hidden, "hidden": self.hidden}

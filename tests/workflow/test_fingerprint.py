@@ -92,7 +92,7 @@ def test_messages_titles_additions_and_unused_code_make_nothing_stale(unedited, 
         (
             "models/built_in.py",
             "class ResNetArchitecture(",
-            'class GRU(LSTMArchitecture):\n    name = "gru"\nclass ResNetArchitecture(',
+            'class GRU(LSTMArchitecture):\n    known_as = "gru"\nclass ResNetArchitecture(',
         ),
         ("tasks/lookup.py", '"images")', '"images", "speech")'),
         ("duality.py", "def penalties(", "def unused():\n    return 1\n\n\ndef penalties("),

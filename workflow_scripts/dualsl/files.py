@@ -2,7 +2,9 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,8 @@ from dualsl.errors import UserError
 FORMAT = 2
 OWN_DATA = "own data"  # starts the label of users' files, which the paper has no figures for
 MODEL = "model.json"  # describes a finished model's folder
+LINKED_ENDINGS = (".safetensors", ".npy")
+LINKED_FROM_BYTES = 2**20  # smaller files are copied, so that one copy can restore another
 
 
 def names_under(folder: Path) -> Iterator[str]:
@@ -24,6 +28,24 @@ def names_under(folder: Path) -> Iterator[str]:
 
 def files_under(folder: Path) -> Iterator[Path]:
     return (folder / name for name in names_under(folder))
+
+
+def is_linked(path: Path) -> bool:
+    return path.suffix in LINKED_ENDINGS or path.stat().st_size >= LINKED_FROM_BYTES
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    with suppress(OSError):  # some file systems have no links
+        if is_linked(source):
+            return os.link(source, target)
+    shutil.copyfile(source, target)
+
+
+def link_tree(source: Path, target: Path) -> None:
+    """Nothing, if there is no such folder."""
+    for name in names_under(source):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        link_or_copy(source / name, target / name)
 
 
 def write_json(path: Path, fields: dict[str, Any]) -> None:

@@ -26,7 +26,6 @@ from dualsl.models.building import build_model, prior_log_probs, target_of
 from dualsl.models.built_in import MOST_BEAM
 from dualsl.models.kernels.precision import true_fp32
 from dualsl.models.model import Candidate, Decoding, Model, Outputs
-from dualsl.models.text.translator import Translator
 from dualsl.tasks.lookup import BUILT_IN, find_task, stored_architecture, untrusted
 
 
@@ -118,8 +117,9 @@ class Finished:
         values = self._stripped(inputs)
         if not (rows := [row for row, value in enumerate(values) if value != ""]):
             return rows, None
-        column = self._encode("y" if dual else "x", values, rows)
-        split = Split("input", column, column, lambda _, row: one_line(values[rows[row]]))
+        side, read = "y" if dual else "x", self._as_read
+        column = self._encode(side, values, rows)
+        split = Split("input", column, column, lambda _, row: read(side, values[rows[row]]))
         role = "dual" if dual else "primal"
         return rows, self._decode(role, split, dual_inference, beam, seed=seed, nbest=nbest)
 
@@ -133,7 +133,7 @@ class Finished:
     ) -> Outputs:
         weights = self.inference_weights(role, dual_inference)
         decoding = Decoding(**self.about["evaluation"] | changes)
-        if isinstance(self.model(role), Translator):
+        if self.model(role).has_beam:
             if beam is None:
                 beam = max(decoding.nbest, weights["beam"] if weights else decoding.beam)
             if not 1 <= beam <= MOST_BEAM:
@@ -141,7 +141,9 @@ class Finished:
             decoding = decoding.model_copy(update={"beam": beam})
             weights = weights and weights | {"beam": beam}
         elif beam is not None:
-            raise UserError(f"the {role} model has no beam: only built-in translators do.")
+            raise UserError(
+                f"the {role} model has no beam: only built-in and pretrained translators do."
+            )
         outputs = self.model(role).outputs(split, target_of(role, self.data), decoding)
         if weights:
             outputs = self.recipe.reranker.load()(self.model, role).rerank(outputs, weights)
@@ -205,15 +207,19 @@ class Finished:
         values = {"x": self._stripped(xs), "y": self._stripped(ys)}
         x, y = (self._encode(side, values[side], range(len(xs))) for side in "xy")
 
+        def text(side: str, row: int) -> str:
+            return self._as_read(side, values[side][row])
+
         def references(side: str) -> list[tuple[str, ...]]:
             is_text = self.recipe.sides[side] == "text"
             return [(one_line(value),) for value in values[side]] if is_text else []
 
         facts = self.data.sides["x"].facts
         grouped = "languages" in facts and facts.get("group_rows") is not False
-        return Split(
-            "input", x, y, lambda side, row: one_line(values[side][row]), references, grouped
-        )
+        return Split("input", x, y, text, references, grouped)
+
+    def _as_read(self, side: str, text: str) -> str:
+        return str(self.corpus.as_read(self.data.sides[side], text))
 
     def _encode(self, side: str, values: list[Any], rows: Sequence[int]) -> Column:
         encoded = []

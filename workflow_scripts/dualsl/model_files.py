@@ -38,10 +38,12 @@ def check_weights(path: Path) -> None:
 
 
 def check_vocabularies(folder: Path, about: dict[str, Any]) -> None:
-    """And the dictionaries. `about` is the model's description."""
+    """And the dictionaries and pretrained models. `about` is the model's description."""
     for name, digest in about.get("digests", {}).items():
-        path = folder / Path(name).name
-        if path.suffix != ".safetensors" and not (path.exists() and digest_file(path) == digest):
+        path = folder / name
+        checked_later = path.parent == folder and path.suffix == ".safetensors"
+        is_inside = not Path(name).is_absolute() and ".." not in path.relative_to(folder).parts
+        if not (checked_later or (is_inside and path.is_file() and digest_file(path) == digest)):
             raise damaged(folder, f"{name} is not as it was written.")
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import yaml
 
 from dualsl.arms import ROLES
-from dualsl.cli import pair_sizing, sizing
+from dualsl.cli import fine_tuning, pair_sizing, sizing
 from dualsl.data.parallel.pairs import PairReader
 from dualsl.data.readers.column_choice import are_numbers
 from dualsl.data.readers.opening import compression
@@ -68,17 +68,20 @@ def main(arguments: Namespace) -> None:
         block["metrics"] = {
             role: [name] for role, name in zip(ROLES, arguments.metrics, strict=True)
         }
+    models = [model_seen_from(folder, name) for name in (arguments.pretrained, arguments.marginals)]
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with contextlib.chdir(folder):
             block, reasons = fit_to_text(arguments, machine, block)
+            block, rates = fine_tuning.with_models(block, *models)
             facts = prepare(machine, block)
     except BaseException:
         if is_new:
             shutil.rmtree(folder)
         raise
     block = sizing.fit(block, facts, machine)
+    block = fine_tuning.with_schedules(block, rates, facts["counts"]["train"], machine)
     (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
     print(*describe(facts), *reasons, sep="\n")
     print("\nCheck that these examples were read as you meant them:", *preview(facts), sep="\n")
@@ -132,6 +135,11 @@ def seen_from(folder: Path, path: Path) -> str:
     related = whole.parts[:2] == folder.parts[:2]
     relative = os.path.relpath(whole, folder) if related else str(whole)
     return str(whole) if relative.startswith("~") else relative
+
+
+def model_seen_from(folder: Path, name: str | None) -> str | None:
+    is_local = name and Path(name).expanduser().exists()
+    return seen_from(folder, Path(str(name))) if is_local else name
 
 
 def find_languages(arguments: Namespace) -> list[str]:

@@ -101,6 +101,14 @@ def build_parser() -> argparse.ArgumentParser:
         "--languages", nargs=2, metavar=("X", "Y"), help="default: the files' endings"
     )
     init.add_argument(
+        "--pretrained", metavar="NAME", help="fine-tune this model of Hugging Face's hub, or folder"
+    )
+    init.add_argument(
+        "--marginals",
+        metavar="NAME",
+        help="a causal language model, used as it is; for --task text the generator starts from it",
+    )
+    init.add_argument(
         "--metrics",
         nargs=2,
         metavar=("P", "D"),

@@ -115,7 +115,8 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
         tokens = examples * sum(lengths["mean"] + 1 for lengths in facts["lengths"].values()) / 2
     if task == "pairs":  # by tokens, since their lengths vary far more than those of sentences
         repeats = min(E2E_TOKENS / tokens, MOST_REPEATS[task])
-        block |= {role: merge(block[role], pair_model(block[role], repeats)) for role in ROLES}
+        built_in = (role for role in ROLES if "architecture" not in block[role]["model"])
+        block |= {role: merge(block[role], pair_model(block[role], repeats)) for role in built_in}
     elif task == "translation" and not machine.gpu:
         repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
     elif not two_texts:
@@ -129,7 +130,7 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
             share = repeats * examples / PRESET_EXAMPLES[task]
             training["examples"] = math.ceil(share * training["examples"])
 
-    for name in block.keys() & STAGES:
+    for name in [name for name in STAGES if name in block and block[name]["training"]]:
         block[name] = rescaled(block[name], repeats, examples, machine)
         if two_texts and (length := block["data"]["max_length"]) > USUAL_LENGTH:
             # Attention's memory grows with the square of the length.

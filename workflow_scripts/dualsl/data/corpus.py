@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
+from dualsl.data.readers.lines import one_line
 from dualsl.data.sides import Side
 from dualsl.errors import UserError
 from dualsl.files import OWN_DATA, read_json
@@ -91,6 +92,11 @@ class Corpus(Strict):
         raise UserError("the task's corpus needs a static method `encode` to read new inputs.")
 
     @staticmethod
+    def as_read(side: Side, text: str) -> str:
+        """A new text as `prepare` would store it raw."""
+        return one_line(text)
+
+    @staticmethod
     def read_examples(
         side: Side, paths: list[Path], columns: list[str] | None
     ) -> Iterable[tuple[Any, Any]]:
@@ -105,6 +111,12 @@ class Corpus(Strict):
     def true_log_probs(data: "Dataset", split: "Split") -> "np.ndarray | None":
         """Of generated data: [pairs, 4], in the order of `gap`'s arguments."""
         return None
+
+
+class Sampled(Corpus):
+    train_size: PositiveInt | None = (
+        None  # a uniform sample of the training examples, for all stages
+    )
 
 
 class SplitFiles(Strict):

@@ -13,7 +13,7 @@ import numpy as np
 
 from dualsl.data import groups, overlap
 from dualsl.data.corpus import Preparation
-from dualsl.data.prepared import SPLITS
+from dualsl.data.prepared import SPLITS, hold_out
 from dualsl.data.readers.lines import single_spaced
 from dualsl.data.sides import Side
 from dualsl.data.text.casing import fold
@@ -135,6 +135,20 @@ def arrange(
         "absent_classes": {name: absent_classes(splits[name], classes) for name in SPLITS[1:]},
     }
     return {name: splits[name] for name in SPLITS}, facts
+
+
+def sample(train: Examples, size: int | None, facts: dict[str, Any]) -> Examples:
+    """So many training examples, inside any larger sample. It brings `facts` up to date."""
+    if not size or size >= len(train.labels):
+        return train
+    kept = train.select(hold_out(len(train.labels), valid=size)["valid"])
+    counts = np.bincount(kept.labels, minlength=len(facts["classes"]))
+    if not counts.all():
+        name = facts["classes"][counts.argmin()]
+        raise UserError(f"a train_size of {size:,} leaves no example of '{name}'. Raise it.")
+    facts["class_prior"] = (counts / size).tolist()
+    facts["dropped"] = facts.get("dropped", {}) | {"unsampled": len(train.labels) - size}
+    return kept
 
 
 def absent_classes(examples: Examples, classes: Classes) -> list[str]:

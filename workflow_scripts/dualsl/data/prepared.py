@@ -19,6 +19,7 @@ SPLITS = ("train", "valid", "test")
 # A job depends on the parts that it reads: the splits, and these.
 COMMON = "common part"  # the vocabularies and facts
 UNPAIRED = {"x": "unpaired x", "y": "unpaired y"}
+PRETRAINED = "pretrained"  # holds a folder for each pretrained model, which is a part too
 
 
 def text_of(part: str) -> str:

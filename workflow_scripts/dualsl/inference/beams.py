@@ -10,13 +10,10 @@ import torch
 from torch import Tensor
 
 from dualsl.arms import Decoder
-from dualsl.data.columns import Sequences
-from dualsl.data.dataset import Split
-from dualsl.data.text.vocabulary import END, PAD
 from dualsl.duality import dual_inference
 from dualsl.inference.reranker import Reranker, Weights
 from dualsl.metrics.metric import Metric
-from dualsl.models.text.translator import Searched, Translations
+from dualsl.models.text.beam_outputs import Beams, Searched
 
 RESAMPLES = 200
 # The values tried of alpha, of the marginal's weight beside the partner's, and of a token's bonus.
@@ -45,16 +42,14 @@ class CandidateScores(NamedTuple):
 
 
 class BeamReranker(Reranker):
-    ranks = Translations
+    ranks = Beams
 
     @cached_property
     def searched(self) -> dict[str, list[tuple[Searched, CandidateScores]]]:
         """The candidates on which the weights were chosen."""
         return {}
 
-    def choose(
-        self, valid: Translations, decoder: Decoder, metrics: list[Metric], beam: int
-    ) -> Weights:
+    def choose(self, valid: Beams, decoder: Decoder, metrics: list[Metric], beam: int) -> Weights:
         """Metrics are noisy, so the weights are the mean of the best over resampled sentences."""
         fixed = {"beam": beam, "partner": decoder != "without partner"}
         self.searched[valid.split.name] = list(self.candidates(valid, fixed))
@@ -88,7 +83,7 @@ class BeamReranker(Reranker):
         options = tuned(True, PER_TOKEN), tuned(False, SUMMED)
         return max(options, key=lambda weights: metric.sign * metric.summarise(picked(weights)))
 
-    def rerank(self, outputs: Translations, weights: Weights) -> Translations:
+    def rerank(self, outputs: Beams, weights: Weights) -> Beams:
         chosen = []
         for batch, scores in self.searched.get(outputs.split.name) or self.candidates(
             outputs, weights
@@ -99,7 +94,7 @@ class BeamReranker(Reranker):
         return outputs.with_choice(beams=chosen)
 
     def candidates(
-        self, outputs: Translations, weights: Weights
+        self, outputs: Beams, weights: Weights
     ) -> Iterator[tuple[Searched, CandidateScores]]:
         width, decoding = weights["beam"], outputs.decoding
         reusable = decoding.beam == decoding.nbest == width
@@ -108,35 +103,12 @@ class BeamReranker(Reranker):
         for batch in (
             outputs.beams if reusable else outputs.model.search(outputs.split, width, width)
         ):
-            pairs = candidate_pairs(outputs, batch)
-            lengths = torch.tensor(pairs.side(outputs.target.name).lengths)
+            pairs, lengths = outputs.candidate_pairs(batch), outputs.lengths(batch).flatten().cpu()
             columns = (
                 batch.scores.flatten().cpu() * lengths,
                 partner.score(pairs) if weights["partner"] else 0 * lengths,
                 marginal.score(pairs),
                 lengths,
-                torch.tensor(pairs.side(outputs.model.source.side).lengths),
+                torch.tensor(pairs.side("x" if self.role == "primal" else "y").lengths),
             )
             yield batch, CandidateScores(*(column.float().view(-1, width) for column in columns))
-
-
-def candidate_pairs(outputs: Translations, batch: Searched) -> Split:
-    """Each source with each translation in its beam."""
-    source, target, width = outputs.model.source, outputs.model.target, batch.outputs.size(1)
-    tokens = {
-        source.side: [row for row in unpadded(batch.source) for _ in range(width)],
-        target.side: unpadded(batch.outputs.flatten(0, 1)),
-    }
-
-    def text(side: str, row: int) -> str:
-        if side == source.side:
-            return outputs.split.text(side, batch.rows[row // width])
-        return target.join(target.vocabulary.decode(tokens[side][row]))
-
-    x, y = (Sequences.of(tokens[side], batch.source.device) for side in "xy")
-    return Split("candidates", x, y, text)
-
-
-def unpadded(tokens: Tensor) -> list[list[int]]:
-    """A place in the beam that stayed empty becomes the end mark alone."""
-    return [[token for token in row if token != PAD] or [END] for row in tokens.tolist()]

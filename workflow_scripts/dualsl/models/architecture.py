@@ -13,13 +13,13 @@ from dualsl.strict import Strict
 if TYPE_CHECKING:
     from dualsl.models.model import Model
 
-BUILT_IN = "dualsl.models.built_in"
+BUILT_IN = ("dualsl.models.built_in", "dualsl.models.pretrained.settings")
 
 
 class Architecture(Strict):
-    """A config chooses one as `architecture: module:Class`, or a built-in one by its `name`."""
+    """A config chooses one as `architecture: module:Class`, or a built-in one by `known_as`."""
 
-    name: ClassVar[str] = ""
+    known_as: ClassVar[str] = ""
     fits: ClassVar[list[Direction]] = []
     reads_text: ClassVar[bool] = False  # its model tokenises `batch.text(side)` itself
 
@@ -29,13 +29,16 @@ class Architecture(Strict):
 
     @classmethod
     def config_name(cls) -> str:
-        return cls.name if cls.__module__ == BUILT_IN else ImportPath.of(cls)
+        return cls.known_as if cls.__module__ in BUILT_IN else ImportPath.of(cls)
 
 
 def find_architecture(name: str) -> type[Architecture]:
     if ":" not in name:
-        declared = vars(importlib.import_module(BUILT_IN)).values()
-        known = {kind.name: kind for kind in declared if is_architecture(kind) and kind.name}
+        modules = map(importlib.import_module, BUILT_IN)
+        kinds = (
+            kind for module in modules for kind in filter(is_architecture, vars(module).values())
+        )
+        known = {kind.known_as: kind for kind in kinds if kind.known_as}
         if name not in known:
             raise UserError(f"{unknown('architecture', name, known)} Name yours as module:Class.")
         return known[name]

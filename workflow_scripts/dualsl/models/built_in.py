@@ -42,7 +42,7 @@ class TextDecoder(Architecture):
 
 
 class LSTMArchitecture(TextDecoder):
-    name = "lstm"
+    known_as = "lstm"
     fits = [(None, "text"), ("labels", "text")]
 
     def build(self, given: Side | None, target: Side) -> "Model":
@@ -71,7 +71,7 @@ class Translating(TextDecoder):
 
 
 class RNNSearchArchitecture(Translating):
-    name = "rnnsearch"
+    known_as = "rnnsearch"
 
     attention: PositiveInt | None = None  # twice `hidden` unless set
     copying: bool = False  # it may raise the score of the source word that it attends to
@@ -83,7 +83,7 @@ class RNNSearchArchitecture(Translating):
 
 
 class TransformerArchitecture(Translating):
-    name = "transformer"
+    known_as = "transformer"
 
     layers: PositiveInt  # of the encoder, and of the decoder
     heads: PositiveInt
@@ -101,7 +101,7 @@ class TransformerArchitecture(Translating):
 
 
 class LSTMClassifierArchitecture(Architecture):
-    name = "lstm_classifier"
+    known_as = "lstm_classifier"
     fits = [("text", "labels")]
 
     embedding: PositiveInt
@@ -118,7 +118,7 @@ class LSTMClassifierArchitecture(Architecture):
 
 
 class ResNetArchitecture(Architecture):
-    name = "resnet"
+    known_as = "resnet"
     fits = [("images", "labels")]
 
     depth: int
@@ -141,7 +141,7 @@ class ResNetArchitecture(Architecture):
 
 
 class PixelCNNArchitecture(Architecture):
-    name = "pixelcnn"
+    known_as = "pixelcnn"
     fits = [(None, "images"), ("labels", "images")]
 
     blocks: PositiveInt

@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -39,6 +40,7 @@ class Model(nn.Module):
     sides = "xy"  # what it reads of a pair; batches are bucketed by these lengths
     initial_examples = 64  # the most that `initialise` is given
     valid_beam = 1
+    has_beam = False  # its outputs are `Beams`
 
     def log_prob(self, batch: Batch) -> Tensor:
         """[batch], in nats and fp32."""
@@ -78,6 +80,12 @@ class Model(nn.Module):
 
     def initialise(self, batch: Batch) -> None:
         """Data-dependent initialisation, before training from scratch."""
+
+    def leave_untrained(self) -> None:
+        """Its stage has no `training`. If it can be built again as it is, it need store nothing."""
+
+    def export(self, weights: Path, folder: Path) -> None:
+        """May write a folder in another library's format, from its file of weights."""
 
     def score(self, split: Split, limit: int | None = None) -> Tensor:
         """Log-probabilities of the split's first `limit` examples, on the CPU."""
@@ -132,7 +140,9 @@ class Outputs:
 
     def candidates(self, count: int) -> list[list[Candidate]]:
         """Up to so many answers for each example, the best first."""
-        raise UserError("only built-in translators and classifiers rank their candidates.")
+        raise UserError(
+            "only built-in and pretrained translators and classifiers rank their candidates."
+        )
 
     def words(self, tokenise: Callable[[str], str], of_answers: bool = False) -> list[str]:
         """The predictions, cut into words for BLEU."""

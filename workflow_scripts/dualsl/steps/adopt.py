@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dualsl.data.text.language_tags import language_of
 from dualsl.errors import UserError
-from dualsl.files import read_json, write_json
+from dualsl.files import link_tree, read_json, write_json
 from dualsl.model_files import check_weights
 from dualsl.steps.job import Job
 from dualsl.workflow.step_settings import Adopt
@@ -31,7 +31,9 @@ def run(job: Job) -> None:
     for path in start.glob("vocabulary.*"):
         if path.read_bytes() != (data / path.name).read_bytes():
             raise UserError(f"{start} has another vocabulary than the other model in `start`.")
-    weights = f"{Adopt(**job.spec.settings).role}.safetensors"
+    role = Adopt(**job.spec.settings).role
+    weights = f"{role}.safetensors"
     check_weights(start / weights)
     shutil.copyfile(start / weights, job.folder / weights)
+    link_tree(start / role, job.folder / role)
     write_json(job.folder / "training.json", {"diverged": False, "history": []})

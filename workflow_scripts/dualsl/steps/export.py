@@ -4,8 +4,7 @@ from pathlib import Path
 
 from dualsl.arms import ROLES
 from dualsl.data.overlap import TRAINED_ON
-from dualsl.files import MODEL, write_json
-from dualsl.workflow.copies import link_or_copy
+from dualsl.files import MODEL, link_or_copy, link_tree, write_json
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.step_settings import CollectedExperiment, CollectedRun
 
@@ -34,6 +33,12 @@ def export(
         weights = f"{role}.safetensors"
         link_or_copy(spec.input(job) / weights, folder / weights)
         digests[weights] = spec.record_of(job)["files"][weights]
+        link_tree(spec.input(job) / role, folder / role)
+    for name in data_digests:
+        if name.rpartition("/")[0] in run.pretrained:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            link_or_copy(spec.input(experiment.data) / name, folder / name)
+            digests[name] = data_digests[name]
     about = experiment.model_dump(include={"name", "task", "evaluation", "metrics"})
     about |= run.model_dump(include={"variant", "arm", "lambda_scale", "seed", "models"})
     write_json(folder / MODEL, about | validated | {"digests": digests})

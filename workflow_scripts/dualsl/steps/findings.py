@@ -10,6 +10,7 @@ REASONS = {
     "blank": "with a blank side or no label",
     "too_long": "over max_length",
     "surplus": "beyond max_pairs",
+    "unsampled": "beyond train_size",
     "held_out": "for validation and test",
 }
 CLASSES_SHOWN = 12
@@ -41,6 +42,10 @@ def describe(facts: dict[str, Any]) -> Iterator[str]:
         yield f"passed over: {facts['passed_over']:,} files outside a class or of another kind"
     if unpaired := {names[side]: n for side, n in facts.get("unpaired", {}).items() if n}:
         yield f"unpaired text: {listed(unpaired)}"
+    for origin in facts.get("pretrained", {}).values():
+        yield f"pretrained: {origin['name']}" + f", revision {origin['revision']}" * bool(
+            origin["revision"]
+        )
     if "overlap" in facts:
         yield f"also in the training data: {listed(facts['overlap'])}"
     yield from caveats(facts, of_training=False)

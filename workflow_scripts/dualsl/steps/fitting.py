@@ -39,7 +39,9 @@ def fit(job: Job, settings: Train, data: Dataset, objective: Objective) -> None:
     for role, learner in sorted(settings.learners.items(), reverse=True):
         trained = job.spec.input(role) if role in job.spec.needs else None
         models[role] = model = build_model(learner.model, role, data, trained)
-        if settings.training and not trained:
+        if not settings.training:
+            model.leave_untrained()
+        elif not trained:
             split = data.splits["train"]
             model.initialise(split.take(np.arange(min(len(split), model.initial_examples))))
 
@@ -53,7 +55,8 @@ def fit(job: Job, settings: Train, data: Dataset, objective: Objective) -> None:
         weights = {
             name: tensor for name, tensor in copy_weights(model).items() if name not in copies
         }
-        (job.folder / f"{role}.safetensors").write_bytes(with_checksum(save, weights))
+        (path := job.folder / f"{role}.safetensors").write_bytes(with_checksum(save, weights))
+        model.export(path, job.folder / role)
     write_json(job.folder / "training.json", {"diverged": False, "history": history})
 
 

@@ -45,9 +45,7 @@ class Section(Strict):
 
     needs_marginals: ClassVar[bool] = False  # the models themselves, not just their scores
     reads_unpaired: ClassVar[bool] = False
-    architecture: ClassVar[type[Architecture]] = (
-        Architecture  # the kind that both models must be of
-    )
+    architectures: ClassVar[tuple[type[Architecture], ...]] = (Architecture,)  # that it can train
 
     training: Training
 

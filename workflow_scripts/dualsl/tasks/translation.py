@@ -8,20 +8,21 @@ from dualsl.arms import ROLES, Arm
 from dualsl.data.parallel.corpus import ParallelText
 from dualsl.import_paths import ImportPath
 from dualsl.models.built_in import Beam, LSTMArchitecture, RNNSearchArchitecture, Translating
+from dualsl.models.pretrained.settings import HuggingFace
 from dualsl.strict import Fraction, Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import OneOptimizer, TwoOptimizers
 
 
 class MinimumRisk(OneOptimizer):
-    architecture = Translating
+    architectures = (Translating,)
 
     samples: Annotated[int, Field(ge=1, le=1000)] = 100
     sharpness: PositiveFloat = 0.005
 
 
 class Unpaired(OneOptimizer):
-    architecture = Translating
+    architectures = (Translating,)
     needs_marginals = reads_unpaired = True
 
     beam: Annotated[int, Field(ge=2, le=20)] = 2
@@ -30,7 +31,7 @@ class Unpaired(OneOptimizer):
 
 
 class Plus(TwoOptimizers):
-    architecture = Translating
+    architectures = (Translating, HuggingFace)
 
     noise: Fraction = 0.1  # the share of source words that training replaces
     beam: Beam = 12

@@ -35,6 +35,10 @@ def validate(model: Model, split: Split, metric: Metric, target: Side) -> float:
     return metric.summarise(metric.measure(outputs))
 
 
+def trainable(model: Model) -> list[Tensor]:
+    return [weight for weight in model.parameters() if weight.requires_grad]
+
+
 def copy_weights(model: Model) -> dict[str, Tensor]:
     return {
         name: tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
@@ -47,7 +51,7 @@ class Learner:
 
     def __init__(self, model: Model, settings: Optimizer, metric: Metric, target: Side) -> None:
         self.model, self.settings, self.metric, self.target = model, settings, metric, target
-        self.parameters: list[Tensor] = list(model.parameters())
+        self.parameters: list[Tensor] = trainable(model)
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
         self.embeddings = [weight for weight in self.parameters if id(weight) in tables]
         self.others = [weight for weight in self.parameters if id(weight) not in tables]
@@ -82,7 +86,7 @@ class Learner:
 
     @torch.no_grad()
     def _update_average(self, decay: float) -> None:
-        torch._foreach_lerp_(list(self.evaluated.parameters()), self.parameters, 1 - decay)
+        torch._foreach_lerp_(trainable(self.evaluated), self.parameters, 1 - decay)
         for kept, current in zip(self.evaluated.buffers(), self.model.buffers(), strict=True):
             kept.copy_(current)
 

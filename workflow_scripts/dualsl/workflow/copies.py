@@ -8,27 +8,13 @@ from pathlib import Path
 
 from dualsl.digests import digest_json, has_digest
 from dualsl.errors import UserError
-from dualsl.files import read_json, write_json
+from dualsl.files import is_linked, link_or_copy, read_json, write_json
 from dualsl.workflow.spec import RECORD, Record
-
-LINKED_ENDINGS = (".safetensors", ".npy")
-LINKED_FROM_BYTES = 2**20  # smaller files are copied, so that one copy can restore another
 
 
 def pool_of(results: str | Path) -> Path:
     """It holds a link to each large file, named by its digest."""
     return Path(results, "checkpoints", "files")
-
-
-def is_linked(path: Path) -> bool:
-    return path.suffix in LINKED_ENDINGS or path.stat().st_size >= LINKED_FROM_BYTES
-
-
-def link_or_copy(source: Path, target: Path) -> None:
-    with suppress(OSError):  # some file systems have no links
-        if is_linked(source):
-            return os.link(source, target)
-    shutil.copyfile(source, target)
 
 
 def share(path: Path, digest: str, pool: Path) -> None:

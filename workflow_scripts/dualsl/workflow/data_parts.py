@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dualsl.data.prepared import COMMON, SIDES, UNPAIRED, text_of
+from dualsl.data.prepared import COMMON, PRETRAINED, SIDES, UNPAIRED, text_of
 from dualsl.digests import digest_json
 from dualsl.files import read_json
 
@@ -15,7 +15,7 @@ from dualsl.files import read_json
 DESCRIPTIVE = (
     "label", "preview", "columns", "dropped", "lengths", "references", "passed_over", "unlabelled",
     "absent_classes", "overlap", "copies", "overlap_with_valid", "overlap_with_start",
-    "start_unchecked", "examples",
+    "start_unchecked", "examples", "pretrained",
 )  # fmt: skip
 AFTER_TRAINING = ("dictionary.x.tsv", "dictionary.y.tsv", "trained_on.npy")
 
@@ -32,6 +32,7 @@ def digest_parts(folder: Path, files: dict[str, str]) -> dict[str, str]:
     training_text = {f"train.{side}.txt": text_of("train") for side in SIDES}
     training_text |= {f"unpaired.{side}.txt": text_of(UNPAIRED[side]) for side in SIDES}
     apart = training_text | dict.fromkeys(AFTER_TRAINING, "evaluation")
+    apart |= {name: name.rpartition("/")[0] for name in files if name.startswith(f"{PRETRAINED}/")}
     for name in files.keys() - {"data.json"}:
         split = name.partition(".")[0]
         parts[apart.get(name) or (split if split in counts else COMMON)][name] = files[name]
@@ -44,4 +45,7 @@ def digest_parts(folder: Path, files: dict[str, str]) -> dict[str, str]:
             for name, array in zip(names, (values[: offsets[-1]], offsets), strict=True):
                 parts[UNPAIRED[side]][name] = files[name]
                 parts["train"][name] = hashlib.sha256(array.data).hexdigest()
-    return {part: digest_json(contents) for part, contents in parts.items()}
+    digests = {part: digest_json(contents) for part, contents in parts.items()}
+    for name, origin in facts.get("pretrained", {}).items():  # so that each job's record shows it
+        digests[f"{PRETRAINED}/{name}"] += f" of revision {origin['revision']}"
+    return digests

@@ -4,8 +4,7 @@ import shutil
 from pathlib import Path
 
 from dualsl.digests import digest_json, digest_path
-from dualsl.files import MODEL, read_json
-from dualsl.workflow.copies import link_or_copy
+from dualsl.files import MODEL, link_tree, read_json
 
 FOLDER = "earlier-models"
 IDENTITY = ("*.safetensors", "vocabulary.*", "dictionary.*")  # the files that make it this model
@@ -34,7 +33,7 @@ def set_aside(results: Path) -> None:
     for model, place in places(results).items():
         if not place.exists():
             shutil.rmtree(draft := place.with_name(".draft"), ignore_errors=True)
-            shutil.copytree(model, draft, copy_function=lambda a, b: link_or_copy(Path(a), Path(b)))
+            link_tree(model, draft)
             draft.rename(place)
 
 

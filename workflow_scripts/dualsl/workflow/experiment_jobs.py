@@ -1,7 +1,7 @@
 """One experiment's jobs, each with just the settings and the code that its result depends on."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -11,6 +11,7 @@ from dualsl.errors import UserError
 from dualsl.import_paths import ImportPath
 from dualsl.metrics.metric import load_metric
 from dualsl.models.architecture import Architecture, to_settings
+from dualsl.models.pretrained.settings import Pretrained, places_of
 from dualsl.strict import Strict
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.stages import Section, Stage
@@ -19,7 +20,7 @@ from dualsl.workflow import step_settings as steps
 from dualsl.workflow.config import Options
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.runs import Run, list_runs
-from dualsl.workflow.sources import RawData
+from dualsl.workflow.sources import RawData, add_local_model
 from dualsl.workflow.spec import Spec, code_named_in, make_spec
 from dualsl.workflow.starts import read_starts
 
@@ -68,13 +69,15 @@ class ExperimentJobs:
                 spec.precision = self.options.precision
                 spec.config_keys |= {f"speedups.{key}": key for key in Speedups.model_fields}
                 spec.reads = ["train", "valid", *(spec.reads or [])]
-            architectures = (
+            architectures = [
                 part for part in code_named_in(settings) if isinstance(part, Architecture)
-            )
+            ]
             if spec.reads and any(architecture.reads_text for architecture in architectures):
                 spec.reads += [
                     text_of(part) for part in spec.reads if part not in ("valid", "test")
                 ]
+            if spec.reads:
+                spec.reads += places_of(architectures)
             self.specs[name] = spec
         return name
 
@@ -110,13 +113,27 @@ class ExperimentJobs:
         for role, start in self.starts.items():  # the data is read as they read theirs
             raw.digests[f"start.{role}"] = start.digest
             raw.paths[f"start.{role}"] = str(start.folder)
+        pretrained = list(self.pretrained_roles())
         settings = steps.Prepare(
             corpus_class=ImportPath.of(type(corpus)),
             data=corpus.model_dump(mode="json", exclude={"files"}),
             digests=raw.digests,
             formats=raw.formats,
+            pretrained=pretrained,
+            fetcher="dualsl.steps.fetch" if pretrained else None,
         )
         return self.add("prepare/data", settings, {}, files=raw.paths, label=raw.label)
+
+    def pretrained_roles(self) -> Iterator[steps.PretrainedRole]:
+        """Those whose files lie on the user's disk also count as raw data."""
+        roles = ["dual", *self.experiment.marginal_roles, *["judge"] * bool(self.experiment.judge)]
+        stages = [("primal", self.stage("primal", variant)) for variant in self.primals]
+        for role, stage in [*stages, *((role, self.stage(role)) for role in roles)]:
+            if isinstance(model := stage.model, Pretrained):
+                if role not in self.starts:
+                    add_local_model(self.name, model, self.raw)
+                trains = bool(stage.training) or role in self.starts
+                yield steps.PretrainedRole(name=role, model=model, trains=trains)
 
     def marginal(self, role: str) -> str:
         side, with_unpaired = role[-1], self.experiment.unpaired_marginals
@@ -239,9 +256,9 @@ class ExperimentJobs:
         return self.add(job, settings, needs, reads=reads, comparison=comparison, config_keys=keys)
 
     def check_models(self, arm: Arm, models: dict[str, Architecture]) -> None:
-        kind = self.section(arm).architecture
+        kinds = self.section(arm).architectures
         for role, model in models.items():
-            usable = isinstance(model, kind) if role in ROLES else not model.reads_text
+            usable = isinstance(model, kinds) if role in ROLES else not model.reads_text
             if not usable:
                 raise UserError(
                     f"config: {self.name}: `{arm.section}` works on the built-in models' tokens,"
@@ -311,6 +328,7 @@ class ExperimentJobs:
                         for key in ("name", "variant", "arm", "lambda_scale", "seed")
                     },
                     models={role: to_settings(model) for role, model in models.items()},
+                    pretrained=places_of(models.values()),
                     trained=trained,
                     evaluation=evaluation,
                     sweep=self.sweep(run.variant) if run.automatic else None,

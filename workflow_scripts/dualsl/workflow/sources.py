@@ -8,6 +8,7 @@ from dualsl.data.corpus import Corpus, Source
 from dualsl.data.readers.opening import container, ending
 from dualsl.digests import digest_path
 from dualsl.errors import UserError
+from dualsl.models.pretrained.settings import Pretrained, Torchvision
 
 GENERATED = "generated data"  # the label by which the report knows to say so
 DOWNLOADS = Path("downloads")
@@ -50,3 +51,13 @@ def locate(name: str, corpus: Corpus, local: Path | None) -> RawData:
     if altered:
         raw.label += " (a local copy that differs from the published files)"
     return raw
+
+
+def add_local_model(name: str, model: Pretrained, raw: RawData) -> None:
+    if not (origin := model.origin()):
+        return
+    path, key = Path(origin[0]).expanduser(), str(model.place())
+    if path.exists():
+        raw.paths[key], raw.digests[key] = str(path), digest_path(path)
+    elif isinstance(model, Torchvision):
+        raise UserError(f"{name}: there is no file of weights {path.absolute()}.")

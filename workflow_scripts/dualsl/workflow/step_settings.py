@@ -15,11 +15,19 @@ CodePath = Annotated[Any, AfterValidator(ImportPath)]
 Models = dict[str, AnyArchitecture]  # by role
 
 
+class PretrainedRole(Strict):
+    name: str
+    model: AnyArchitecture
+    trains: bool
+
+
 class Prepare(Strict):
     corpus_class: CodePath
     data: dict[str, Any]  # its settings, without the files' names
     digests: dict[str, str | None]
     formats: dict[str, str]
+    pretrained: list[PretrainedRole]
+    fetcher: CodePath | None  # the module that fetches those, on which other data must not depend
 
 
 class Adopt(Strict):
@@ -89,6 +97,7 @@ class CollectedRun(Strict):
     lambda_scale: float
     seed: int
     models: dict[str, dict[str, Any]]  # the architectures' settings, for model.json
+    pretrained: list[str]  # the places of those models' files in the prepared data
     # The jobs that hold its results.
     trained: dict[str, str]
     evaluation: str

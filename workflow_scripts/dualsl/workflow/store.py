@@ -44,6 +44,8 @@ LIBRARIES = (
     "sacremoses",
     "sentencepiece",
     "rjieba",
+    "transformers",
+    "peft",
 )
 KEY_LENGTH = 20
 
@@ -176,7 +178,7 @@ class Entry:
         record["checksum"] = copies.checksum_of(record)
         write_json(self.draft / RECORD, record)
         for name in [*files, RECORD]:
-            with (self.draft / name).open("rb+") as file:
+            with (self.draft / name).open("rb") as file:
                 os.fsync(file.fileno())
         for name, digest in files.items():
             copies.share(self.draft / name, digest, copies.pool_of(self.spec.results))

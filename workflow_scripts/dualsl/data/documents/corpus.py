@@ -7,8 +7,8 @@ from pydantic import Field, PositiveInt
 
 from dualsl.data.corpus import (
     ColumnNames,
-    Corpus,
     Preparation,
+    Sampled,
     Source,
     SplitFiles,
     VocabularySize,
@@ -30,7 +30,7 @@ class Files(SplitFiles):
     unpaired: Path | None = None  # text without labels, one a line
 
 
-class LabelledText(Corpus):
+class LabelledText(Sampled):
     corpus: Literal["generated", "imdb", "files"]
     files: Files | None = None
     columns: ColumnNames = None
@@ -69,12 +69,18 @@ class LabelledText(Corpus):
         return read_splits({"test": paths[0]}, columns)[0]["test"]
 
     @staticmethod
+    def as_read(side: Side, text: str) -> str:
+        from dualsl.data.documents.cutting import cutter_of
+
+        return cutter_of(side)(text)
+
+    @staticmethod
     def encode(side: Side, value: str) -> list[int] | int:
         from dualsl.data.documents.tokens import encode_document
         from dualsl.data.labelled import classes_of
 
         return (
-            encode_document(side, value)
+            encode_document(side, LabelledText.as_read(side, value))
             if side.name == "x"
             else classes_of(side).number(str(value))
         )

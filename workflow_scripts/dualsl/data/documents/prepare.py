@@ -1,7 +1,7 @@
 """From reviews to tokens, labels and a vocabulary."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -12,12 +12,13 @@ from dualsl.data import labelled, prepared
 from dualsl.data.corpus import Preparation
 from dualsl.data.documents import imdb, own_files
 from dualsl.data.documents.corpus import LabelledText
+from dualsl.data.documents.cutting import cutter_for
 from dualsl.data.documents.generated import generate
 from dualsl.data.documents.tokens import tokeniser_for
 from dualsl.data.groups import digest_text, digest_texts, split_size
 from dualsl.data.labelled import Examples
 from dualsl.data.readers.column_choice import are_numbers
-from dualsl.data.readers.lines import MAX_DOCUMENT_BYTES, one_line, stream_lines
+from dualsl.data.readers.lines import MAX_DOCUMENT_BYTES, stream_lines
 from dualsl.data.text.casing import is_turkic
 from dualsl.data.text.format1 import TOKENISER
 from dualsl.data.text.vocabulary import Vocabulary
@@ -31,6 +32,7 @@ def prepare(corpus: LabelledText, job: Preparation) -> None:
     files, folder = job.files, job.folder
     read = read_own_files if corpus.corpus == "files" else read_corpus
     splits, facts = read(corpus, job)
+    splits["train"] = labelled.sample(splits["train"], corpus.train_size, facts)
     words = {name: list(examples.items) for name, examples in splits.items()}
     facts["lengths"] = {"x": prepared.describe_lengths(list(map(len, words["train"])))}
     common = frequent(Counter(chain.from_iterable(words["train"])), corpus)
@@ -39,9 +41,9 @@ def prepare(corpus: LabelledText, job: Preparation) -> None:
         held_out = {
             digest for name in prepared.SPLITS[1:] for digest in splits[name].digests.tolist()
         }
-        tokenise = tokeniser_for(facts)
+        tokenise, cut = tokeniser_for(facts), cutter_for(folder, facts)
         with (folder / "unpaired.x.txt").open("w", encoding="utf-8", newline="\n") as file:
-            for text in stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES):
+            for text in map(cut, stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES)):
                 if (tokens := tokenise(text)) and digest_text("".join(tokens)) not in held_out:
                     words["train"].append(tokens)
                     file.write(f"{text}\n")
@@ -50,7 +52,7 @@ def prepare(corpus: LabelledText, job: Preparation) -> None:
     for name, examples in splits.items():
         prepared.write_sequences(folder, name, "x", list(map(vocabulary.encode, words[name])))
         prepared.write_array(folder, name, "y", examples.labels)
-        write_lines(folder / f"{name}.x.txt", map(one_line, examples.texts))
+        write_lines(folder / f"{name}.x.txt", examples.texts)
     facts |= labelled.record_overlap(job, splits)
     facts["preview"] = [
         [
@@ -73,9 +75,8 @@ def read_corpus(corpus: LabelledText, job: Preparation) -> tuple[dict[str, Examp
         splits = {name: [reviews["train"][row] for row in rows] for name, rows in parts.items()}
         splits["test"] = reviews["test"]
     facts = prepared.uniform_classes(imdb.CLASSES) | tokeniser_facts(corpus, job, [])
-    tokenise = tokeniser_for(facts)
     return {
-        name: tokenised([x for x, _ in rows], np.array([y for _, y in rows], np.int64), tokenise)
+        name: tokenised([x for x, _ in rows], np.array([y for _, y in rows], np.int64), job, facts)
         for name, rows in splits.items()
     }, facts
 
@@ -94,7 +95,7 @@ def read_own_files(corpus: LabelledText, job: Preparation) -> tuple[dict[str, Ex
     for name, rows in given.items():
         texts, labels = zip(*rows, strict=True)
         numbers = labelled.number_labels(labels, classes, files.get(name, files["train"]))
-        examples[name] = tokenised(texts, numbers, tokeniser_for(facts))
+        examples[name] = tokenised(texts, numbers, job, facts)
     likeness = partial(digests_without_rare_words, corpus=corpus)
     splits, arranged = labelled.arrange(
         examples, classes, corpus.held_out, files["train"], likeness
@@ -135,8 +136,7 @@ def tokeniser_facts(corpus: LabelledText, job: Preparation, texts: Sequence[str]
     }
 
 
-def tokenised(
-    texts: Sequence[str], labels: np.ndarray, tokenise: Callable[[str], list[str]]
-) -> Examples:
-    words = list(map(tokenise, texts))
+def tokenised(texts: Sequence[str], labels: np.ndarray, job: Preparation, facts: dict) -> Examples:
+    texts = list(map(cutter_for(job.folder, facts), texts))
+    words = list(map(tokeniser_for(facts), texts))
     return Examples(words, labels, digest_texts(list(map("".join, words))), texts)

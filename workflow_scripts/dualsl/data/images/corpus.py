@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from dualsl.data.corpus import Corpus, Preparation, Source, SplitFiles, own_label
+from dualsl.data.corpus import Preparation, Sampled, Source, SplitFiles, own_label
 from dualsl.data.sides import Side
 
 ARCHIVE = Source(
@@ -16,7 +16,7 @@ ARCHIVE = Source(
 )
 
 
-class LabelledImages(Corpus):
+class LabelledImages(Sampled):
     corpus: Literal["generated", "cifar10", "files"]
     files: SplitFiles | None = None
     size: Annotated[int, Field(ge=8, le=128, multiple_of=4)] = 32  # the most pixels a side

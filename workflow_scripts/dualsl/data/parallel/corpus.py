@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from dualsl.data.corpus import ColumnNames, Corpus, Preparation, Source, VocabularySize, check_name
+from dualsl.data.corpus import ColumnNames, Preparation, Sampled, Source, VocabularySize, check_name
 from dualsl.data.parallel import sources
 from dualsl.data.sides import Side
 from dualsl.strict import Strict
@@ -63,7 +63,7 @@ class Files(Strict):
         return self
 
 
-class ParallelText(Corpus):
+class ParallelText(Sampled):
     keeps_indentation = True
     verbatim: ClassVar[bool] = False  # its sides are any texts, to be given back exactly
 

@@ -6,7 +6,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +60,7 @@ class PairReader:
             self.parts["train"] = self.parts.pop("selection")
         self.made: dict[str, list[Pair]] = generate(corpus) if corpus.corpus == "generated" else {}
         self.drawn: dict[int, str] = {}  # the split of each training row that is held out
+        self.sampled: np.ndarray | None = None  # for each pair that could be trained on
         self.columns: list[str] = []  # of the training table, once it has been read
 
     @property
@@ -73,9 +74,20 @@ class PairReader:
         return " + ".join(str((part.get(side) or part["xy"])[0]) for part in parts.values())
 
     def training(self) -> Iterator[Pair]:
+        pairs: Iterator[Pair]
         pairs = (pair for row, pair in enumerate(self.pairs("train")) if row not in self.drawn)
+        if self.sampled is not None:
+            pairs = compress(filter(all, pairs), self.sampled)
         x_spelling, y_spelling = map(self.respelling, "xy")
         return ((x_spelling(x), y_spelling(y)) for x, y in pairs) if self.is_wmt else pairs
+
+    def sample(self) -> int:
+        """Keeps `train_size` pairs, inside any larger sample. Returns how many it leaves out."""
+        if not (size := self.corpus.train_size):
+            return 0
+        self.sampled = np.zeros(sum(map(all, self.training())), bool)
+        self.sampled[prepared.hold_out(len(self.sampled), valid=size)["valid"]] = True
+        return max(0, len(self.sampled) - size)
 
     def respelling(self, side: str) -> Callable[[str], str]:
         """WMT's training text mixes kinds of quotes; its validation sets have only plain ones."""

@@ -42,6 +42,7 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
     if corpus.corpus == "files" and not corpus.verbatim:
         reader.refuse_numbers()
     reader.hold_out()
+    unsampled = reader.sample()
     facts = corpus.model_dump(mode="json", include={"units", "lowercase", "ignore_case"})
     facts["verbatim"], facts["group_rows"] = corpus.verbatim, corpus.group_rows
     if corpus.group_rows is None and (corpus.verbatim or corpus.corpus == "files"):
@@ -58,6 +59,7 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         drafts = [Draft(Path(scratch, side)) for side in SIDES]
         total = fill(drafts, reader, pairs, facts, job)
         rows, dropped = choose_rows([draft.lengths[:total] for draft in drafts], reader)
+        dropped |= {"unsampled": unsampled} if unsampled else {}
         counts = [draft.counts(rows) for draft in drafts]
         known = np.concatenate([split_digests.ravel() for split_digests in digests.values()])
         facts |= {"unpaired": {}, "lengths": {}}

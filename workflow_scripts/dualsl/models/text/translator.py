@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from dualsl.data.columns import Sequences
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.sides import Side
 from dualsl.data.text.language import language_of_side
-from dualsl.data.text.vocabulary import PAD, UNK
-from dualsl.models.model import Candidate, Decoding, Model, Outputs
+from dualsl.data.text.vocabulary import END, PAD, UNK
+from dualsl.models.model import Decoding, Model, Outputs
 from dualsl.models.text.beam import beam_search, length_limits
+from dualsl.models.text.beam_outputs import Beams, Searched
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import sequence_log_prob
 
@@ -20,17 +21,9 @@ from dualsl.models.text.softmax import sequence_log_prob
 AT_ONCE = {"cpu": (800, 24_000), "cuda": (3000, 120_000)}
 
 
-class Searched(NamedTuple):
-    """The beams of one batch."""
-
-    rows: list[int]
-    source: Tensor
-    outputs: Tensor  # [batch, kept, length], the best first
-    scores: Tensor  # [batch, kept], log-probability over length, or that of dual inference
-
-
 class Translator(Model):
     initial_examples = 30_000
+    has_beam = True
 
     def __init__(
         self,
@@ -88,24 +81,25 @@ class Translator(Model):
         return Translations(self, split, target, decoding)
 
 
-class Translations(Outputs):
-    """Each beam's first output. An empty source gives no tokens."""
+class Translations(Beams):
+    """An empty source gives no tokens."""
 
     model: Translator
 
-    @cached_property
-    def beams(self) -> list[Searched]:
-        return list(self.model.search(self.split, self.decoding.beam, self.decoding.nbest))
+    def lengths(self, batch: Searched) -> Tensor:
+        return (batch.outputs != PAD).sum(2).clamp(min=1)
+
+    def candidate_text(self, tokens: list[int]) -> str:
+        return self.model.target.join(self.target.vocabulary.decode(tokens))
+
+    def candidate_column(self, candidates: list[list[int]], device: torch.device) -> Sequences:
+        """A place in the beam that stayed empty becomes the end mark alone."""
+        rows = [[token for token in tokens if token != PAD] or [END] for tokens in candidates]
+        return Sequences.of(rows, device)
 
     @cached_property
     def decoded(self) -> list[list[str]]:
-        decode = self.model.target.vocabulary.decode
-        by_row = {
-            row: decode(output)
-            for batch in self.beams
-            for row, output in zip(batch.rows, batch.outputs[:, 0].tolist(), strict=True)
-        }
-        return [by_row[row] for row in range(len(by_row))]
+        return list(map(self.target.vocabulary.decode, self.best))
 
     @property
     def tokens(self) -> list[list[str]]:
@@ -152,22 +146,6 @@ class Translations(Outputs):
     @cached_property
     def answers(self) -> list[str]:
         return list(map(self.model.target.join, self.replaced))
-
-    def at(self, place: int) -> "Translations":
-        """The outputs at that place in each beam."""
-        return self.with_choice(
-            beams=[batch._replace(outputs=batch.outputs[:, place:]) for batch in self.beams]
-        )
-
-    def candidates(self, count: int) -> list[list[Candidate]]:
-        found: list[list[Candidate]] = [[] for _ in range(len(self.split))]
-        for place in range(count):
-            answers = self.at(place).answers
-            for batch in self.beams:
-                for row, score in zip(batch.rows, batch.scores[:, place].tolist(), strict=True):
-                    if score > -torch.inf:  # or the beam found too few
-                        found[row].append(Candidate(answers[row], score))
-        return found
 
     @cached_property
     def bleu_lines(self) -> list[str]:

@@ -16,10 +16,8 @@ from dualsl.training.objectives.objective import Context, Objective
 def build(context: Context, noise: float) -> Objective:
     def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
         losses = {}
-        for role in ("primal", "dual"):
-            model = models[role]
-            source = with_noise(model.pair(batch)[0], noise)
-            noisy = batch._replace(x=source) if role == "primal" else batch._replace(y=source)
+        for role, side in (("primal", "x"), ("dual", "y")):
+            model, noisy = models[role], with_noisy_side(batch, side, noise)
             clean_loss, noisy_loss = (
                 model.log_prob_and_loss(version)[1] for version in (batch, noisy)
             )
@@ -27,6 +25,26 @@ def build(context: Context, noise: float) -> Objective:
         return losses
 
     return objective
+
+
+def with_noisy_side(batch: Batch, side: str, rate: float) -> Batch:
+    """Both its tokens and, for a model that asks for it, its raw text."""
+
+    def text(wanted: str) -> list[str]:
+        return with_noisy_words(batch.text(side), rate) if wanted == side else batch.text(wanted)
+
+    tokens = with_noise(getattr(batch, side), rate)
+    return (
+        batch._replace(x=tokens, text=text) if side == "x" else batch._replace(y=tokens, text=text)
+    )
+
+
+def with_noisy_words(texts: list[str], rate: float) -> list[str]:
+    lines = [text.split(" ") for text in texts]
+    words = [word for line in lines for word in line]
+    others = (words[place] for place in torch.randint(len(words), (len(words),)).tolist())
+    replaced = iter((torch.rand(len(words)) < rate).tolist())
+    return [" ".join(next(others) if next(replaced) else word for word in line) for line in lines]
 
 
 def with_noise(source: Tensor, rate: float) -> Tensor:
