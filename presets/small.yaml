@@ -112,7 +112,12 @@ e2e: &pairs
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.1, tied: true, copying: true}
     training: {epochs: 2, batch_size: 64, validations: 2}
     optimizer: {<<: *adam, rate: 0.005}
-  dual: *copying
+  dual:
+    <<: *copying
+    model:
+      {embedding: 128, hidden: 64, attention: 64, dropout: 0.5, tied: true, copying: true,
+       label_smoothing: 0.1}
+    training: {epochs: 1, batch_size: 64, validations: 1}
   dsl: &pairs_dsl
     lambda_xy: 0.01
     lambda_yx: 0.01

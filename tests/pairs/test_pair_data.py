@@ -4,10 +4,12 @@ import csv
 import gzip
 import random
 import string
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from sacrebleu import corpus_bleu
@@ -16,7 +18,7 @@ from dualsl.cli.pair_sizing import settings_for
 from dualsl.data.corpus import Preparation
 from dualsl.data.dataset import Dataset
 from dualsl.data.examples import examples_of, for_each_row
-from dualsl.data.parallel.any_texts import AnyTexts
+from dualsl.data.parallel.any_texts import E2E_FILES, AnyTexts
 from dualsl.data.parallel.corpus import ParallelText
 from dualsl.data.text.language import language_of_side
 from dualsl.data.text.verbatim import Characters, VerbatimWords
@@ -24,7 +26,7 @@ from dualsl.files import write_lines
 from dualsl.metrics import built_in
 from dualsl.metrics.metric import References
 from dualsl.workflow.sources import locate
-from support import CPU, configured, facts_of
+from support import CPU, command, configured, facts_of
 
 
 def prepare(folder, corpus, local=None):
@@ -179,3 +181,16 @@ def test_without_a_local_copy_each_file_is_a_checked_download(tmp_path):
     (tmp_path / "django").mkdir()
     (tmp_path / "django/all.anno.gz").write_bytes(gzip.compress(b"other"))
     assert "differs" in locate("django", corpus, tmp_path).label
+
+
+def test_init_chooses_the_settings_of_the_e2e_experiment(in_tmp_path, shared_data):
+    options = ["--columns", "mr", "ref"]
+    for split, name in E2E_FILES.items():
+        options += [f"--{split}", shared_data / f"e2e/{name}.gz"]
+    command("init", "project", "--task", "pairs", *options)
+    chosen = configured(**yaml.safe_load(Path("project/config.yaml").read_bytes()))
+    preset = configured(preset="small", experiments=["e2e"])
+    apart = {"data": {"corpus", "files", "columns"}, "sweep": True, "cold_start": True}
+    assert chosen.experiments["mine"].model_dump(exclude=apart) == preset.experiments[
+        "e2e"
+    ].model_dump(exclude=apart)

@@ -23,7 +23,7 @@ STAGES = ("marginal", "primal", "dual", "judge", "dsl", "plus")
 # The experiment whose models each task takes, and how many examples that has to train on.
 MODELS_FROM = {"translation": "en-de", "pairs": "e2e", "text": "sentiment", "images": "images"}
 PRESET_EXAMPLES = {"translation": 29_000, "pairs": 42_000, "sentiment": 21_250, "images": 48_000}
-E2E_TOKENS = 1_150_000  # of one side, on average
+E2E_TOKENS = 1_165_000  # of one side, on average
 # What one translator can train on, so that the whole run takes under an hour on two cores.
 TOKENS_ON_A_CPU = 8_000_000
 USUAL_LENGTH = 100  # subwords of a sentence, which the presets' batch sizes have room for
@@ -57,6 +57,7 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     left_out = ("mrt", "unpaired", "sweep", "metrics")
     block = {key: value for key, value in preset.items() if key not in left_out}
     if task == "pairs":
+        block["dual"] = block["primal"]  # E2E's own is for its lists of items
         data = data | {
             key: preset["data"][key] for key in ("vocabulary", "min_count", "copy_practice")
         }
@@ -115,8 +116,10 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
         tokens = examples * sum(lengths["mean"] + 1 for lengths in facts["lengths"].values()) / 2
     if task == "pairs":  # by tokens, since their lengths vary far more than those of sentences
         repeats = min(E2E_TOKENS / tokens, MOST_REPEATS[task])
-        built_in = (role for role in ROLES if "architecture" not in block[role]["model"])
-        block |= {role: merge(block[role], pair_model(block[role], repeats)) for role in built_in}
+        for role in ROLES:
+            if "architecture" not in block[role]["model"]:
+                writes_items = block.get("metrics", {}).get(role, [])[:1] == ["item_f1"]
+                block[role] = pair_stage(block[role], repeats, writes_items)
     elif task == "translation" and not machine.gpu:
         repeats = min(repeats, TOKENS_ON_A_CPU / tokens / block["primal"]["training"]["epochs"])
     elif not two_texts:
@@ -142,14 +145,20 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
     return block
 
 
-def pair_model(stage: Block, repeats: float) -> Block:
-    """Little data gets more dropout, and much data a wider network."""
-    model = stage["model"]
-    if repeats > 2:
-        return {"model": {"dropout": round(model["dropout"] + 0.1, 2)}}
+def pair_stage(stage: Block, repeats: float, writes_items: bool) -> Block:
+    """Much data gets a wider network, and little data more dropout.
+
+    A list of items gets a small, noisy one, which less often adds items just since they are usual.
+    """
     if repeats < 0.2:
-        return {"model": {size: 2 * model[size] for size in ("embedding", "hidden", "attention")}}
-    return {}
+        sizes = {size: 2 * stage["model"][size] for size in ("embedding", "hidden", "attention")}
+        return dict(merge(stage, {"model": sizes}))
+    if writes_items:
+        model = {"hidden": stage["model"]["hidden"] // 2, "dropout": 0.5, "label_smoothing": 0.1}
+        training = {"epochs": stage["training"]["epochs"] / 2, "validations": 1}
+        return dict(merge(stage, {"model": model, "training": training}))
+    dropout = round(stage["model"]["dropout"] + 0.1 * (repeats > 2), 2)
+    return dict(merge(stage, {"model": {"dropout": dropout}}))
 
 
 def rescaled(stage: Block, repeats: float, examples: int, machine: Machine) -> Block:
