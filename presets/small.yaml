@@ -137,13 +137,13 @@ django:
     {corpus: django, languages: [description, code], vocabulary: 10000, min_count: 8,
      copy_practice: 0.2, max_length: 100, ignore_case: [description]}
   metrics: {primal: [exact_match, sacrebleu], dual: [sacrebleu, chrf]}
-  marginal: {<<: *pairs_marginal, training: {epochs: 5, batch_size: 64, validations: 4}}
+  marginal: {<<: *pairs_marginal, training: {epochs: 3, batch_size: 64, validations: 2}}
   primal: &code
     <<: *copying
     model: {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, tied: true, copying: true}
     training: {epochs: 10, batch_size: 64, validations: 4}
-  dual: *code
-  dsl: {<<: *pairs_dsl, training: {epochs: 1.5, batch_size: 32, validations: 2}}
+  dual: {<<: *code, training: {epochs: 5, batch_size: 64, validations: 2}}
+  dsl: {<<: *pairs_dsl, training: {epochs: 1, batch_size: 64}}
 
 sentiment:
   task: sentiment
