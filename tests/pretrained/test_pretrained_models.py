@@ -270,3 +270,17 @@ def test_torchvision_keeps_all_but_the_last_layer(load, tmp_path):
         load("images", "primal", name="squeezenet1_1", **settings)
     with pytest.raises(UserError, match="Did you mean 'resnet18'"):
         load("images", "primal", architecture="torchvision", name="resnet_18")
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("family", ["t5", "gpt2"])
+def test_a_gpu_scores_and_writes_as_the_cpu_does(load, tmp_path, family):
+    model, data = load("translation", "primal", name=save_tiny(tmp_path / family, family))
+    found = []
+    for device in (CPU, torch.device("cuda")):
+        split = Dataset(data.folder, device).splits["test"]
+        outputs = model.to(device).outputs(split, data.sides["y"], Decoding(beam=2))
+        found.append((outputs.log_probs, outputs.predictions))
+    torch.testing.assert_close(found[0][0], found[1][0], rtol=1e-3, atol=0)
+    assert found[0][1] == found[1][1]

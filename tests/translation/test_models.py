@@ -105,7 +105,7 @@ def test_unk_becomes_the_attended_word_or_its_translation(tmp_path, monkeypatch)
 def test_bleu_takes_every_reference_and_ignores_case_only_where_asked(
     tmp_path, monkeypatch, ignore_case, expected
 ):
-    texts = {"one": "a b c d\nx x x x", "two": "x x x x\ne f g h", "de": "q\nq"}
+    texts = {"one": "a b c d\nx x x x", "two": "x x x x\ne f g h", "de": "q\nr"}
     for name, text in texts.items():
         (tmp_path / name).write_text(text)
     one, two, german = (tmp_path / name for name in texts)

@@ -41,6 +41,8 @@ def settings_for(
     units = [units for units, _ in choices]
 
     data: dict[str, Any] = {"units": units if units[0] != units[1] else units[0]}
+    if "characters" in units or min(map(count_distinct, words)) <= FEW_SYMBOLS:
+        data["min_count"] = 1  # even the rarest of a few symbols is worth learning
     data |= subword_settings(sample) if "subwords" in units else {}
     for kind, lines, tokens in zip(units, sides, words, strict=True):
         if kind != "subwords":
@@ -61,6 +63,10 @@ def settings_for(
     return {"data": data, "metrics": {"primal": judged[1][0], "dual": judged[0][0]}}, reasons
 
 
+def count_distinct(words: list[list[str]]) -> int:
+    return len({token for tokens in words for token in tokens})
+
+
 def units_for(
     lines: Sequence[str],
     words: list[list[str]],
@@ -68,8 +74,7 @@ def units_for(
     counts: Counter[str],
     min_count: int,
 ) -> tuple[str, str]:
-    distinct = len({token for tokens in words for token in tokens})
-    if distinct <= FEW_SYMBOLS:
+    if (distinct := count_distinct(words)) <= FEW_SYMBOLS:
         return "words", f"it has only {distinct} different ones"
     unwritable = sum(
         counts[token] < min_count and token not in source
@@ -92,7 +97,7 @@ def metrics_for(lines: Sequence[str], words: list[list[str]], units: str) -> tup
         return ["item_f1", "exact_match"], "it is a list of items that recur"
     if units == "characters":
         return ["exact_match", "cer"], "it is too short for BLEU"
-    if mean(map(len, words)) < 5 or len(set(tokens)) <= FEW_SYMBOLS:
+    if mean(map(len, words)) < 5 or count_distinct(words) <= FEW_SYMBOLS:
         return ["exact_match", "wer"], "it is a few words or symbols"
     marks = [token for token in tokens if token.isascii() and not is_word(token)]
     if len(marks) > 0.35 * len(tokens):
