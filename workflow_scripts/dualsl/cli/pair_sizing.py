@@ -90,10 +90,9 @@ def units_for(
 
 
 def metrics_for(lines: Sequence[str], words: list[list[str]], units: str) -> tuple[list[str], str]:
-    items = [item for line in lines for item in items_of(line)]
+    items = [item for line in set(lines) for item in items_of(line)]
     tokens = [token for line in words for token in line]
-    distinct_lines = len(set(lines))
-    if len(items) >= 2 * len(lines) and len(set(items)) < distinct_lines:
+    if len(items) >= 2 * len(set(lines)) and 3 * len(set(items)) < len(items):
         return ["item_f1", "exact_match"], "it is a list of items that recur"
     if units == "characters":
         return ["exact_match", "cer"], "it is too short for BLEU"

@@ -1,6 +1,7 @@
 """A model of the label y, given x."""
 
 from functools import cached_property
+from math import inf
 
 import torch
 from torch import Tensor
@@ -44,18 +45,13 @@ class Classifications(Outputs):
 
     def candidates(self, count: int) -> list[list[Candidate]]:
         scores, labels = self.scores.sort(descending=True, stable=True)
-        names, rows = (
-            self.target.classes,
-            zip(labels[:, :count].tolist(), scores[:, :count].tolist(), strict=True),
-        )
-        return [
-            [
-                Candidate(names[label], score)
-                for label, score in zip(*row, strict=True)
-                if score > -torch.inf
-            ]
-            for row in rows
-        ]
+        names, found = self.target.classes, []
+        for row in zip(labels[:, :count].tolist(), scores[:, :count].tolist(), strict=True):
+            ranked = zip(*row, strict=True)
+            found.append(
+                [Candidate(names[label], score) for label, score in ranked if score > -inf]
+            )
+        return found
 
     def files(self) -> dict[str, list[str]]:
         return {"txt": self.predictions}

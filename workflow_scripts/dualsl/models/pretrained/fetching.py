@@ -1,6 +1,7 @@
 """A pretrained model's files, from the hub or from the user's disk."""
 
 import shutil
+import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -58,8 +59,10 @@ def descriptions_in(folder: Path) -> list[Path]:
 
 def download(name: str, revision: str | None) -> Path:
     """Into Hugging Face's own cache, which also serves it when there is no network."""
-    from huggingface_hub import errors, snapshot_download
+    from huggingface_hub import errors, snapshot_download, utils
 
+    if not sys.stderr.isatty():  # as in a job's log
+        utils.disable_progress_bars()
     try:
         for patterns in WEIGHTS:
             wanted = [*DESCRIPTIONS, *patterns]
