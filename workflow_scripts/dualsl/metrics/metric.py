@@ -90,7 +90,7 @@ def load_metric(path: str) -> Metric:
     if isinstance(definition := ImportPath(path).load(), Metric):
         return definition
     if not isinstance(definition, FunctionType):
-        raise UserError(f"{path} is neither a function nor a dualsl.Metric.")
+        raise UserError(f"{path} is not a dualsl.Metric, nor a function.")
 
     def statistics(outputs: "Outputs", references: References) -> list[float]:
         return list(map(definition, outputs.answers, references.texts))
