@@ -59,7 +59,8 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
     if task == "pairs":
         block["dual"] = block["primal"]  # E2E's own is for its lists of items
         data = data | {
-            key: preset["data"][key] for key in ("vocabulary", "min_count", "copy_practice")
+            key: preset["data"][key]
+            for key in ("vocabulary", "min_count", "copy_practice", "max_length")
         }
     elif task == "translation":
         # Subwords, since no list of words covers a language that is rich in word forms.
