@@ -73,7 +73,8 @@ def their_bleu(eole: Eole, split: str, beam: int) -> float:
     translator = eole.translator(split, len(references), beam)
     translator.take_turn()
     translator.close()
-    return metrics.bleu.summarise(count_ngrams(read_lines(eole.folder / "output"), [references]))
+    outputs = read_lines(eole.folder / "output")
+    return metrics.bleu.summarise(count_ngrams(outputs, [[text] for text in references]))
 
 
 def compare(work: Workload, python: Path) -> dict:

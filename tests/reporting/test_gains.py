@@ -74,11 +74,12 @@ def test_with_one_source_of_noise_the_interval_is_the_textbooks():
 def test_bleu_without_each_sentence_is_sacrebleus():
     outputs = ["a b c d e", "a b c d", "b c d e f g", ""]
     references = [["a b c d e f", "a b c d", "b c d e x g", "q"], ["a b", "x", "e f g", "q r"]]
-    statistics, expected = count_ngrams(outputs, references), []
+    by_example = list(zip(*references, strict=True))
+    statistics, expected = count_ngrams(outputs, by_example), []
     for left_out in range(4):
         kept, *others = (own[:left_out] + own[left_out + 1 :] for own in [outputs, *references])
         expected.append(sacrebleu.corpus_bleu(kept, others, tokenize="none").score)
     assert built_in.bleu.value(statistics.sum(0) - statistics) == pytest.approx(expected)
-    silent = count_ngrams([""] * 4, references)  # its BLEU is 0, whichever is left out
+    silent = count_ngrams([""] * 4, by_example)  # its BLEU is 0, whichever is left out
     error = error_over_examples(built_in.bleu, [(statistics, silent)])
     assert error == pytest.approx(np.sqrt(3 * np.var(expected)))
