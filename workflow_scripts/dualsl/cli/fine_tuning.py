@@ -16,6 +16,7 @@ EPOCHS = 3
 MOST_EXAMPLES = {False: 20_000, True: 300_000}  # that a baseline reads, on a CPU and on a GPU
 # The usual rates of fine-tuning. T5's weights are larger than others', and so are its steps.
 CLASSIFIER_RATE, WRITER_RATE, T5_RATE = 5e-5, 1e-4, 5e-4
+CPU_BEAM = 2  # three large models score each candidate, so a beam of 5 would outlast the training
 FURTHER = 0.2  # the share of those rates with which the arms train further
 
 
@@ -71,4 +72,6 @@ def with_schedules(block: Block, rates: Block, examples: int, machine: Machine) 
         block[section] = block[section] | {"training": further}
         for role, rate in rates.items():
             block[section][f"{role}_optimizer"] = optimizer(FURTHER * rate, epochs / 4)
+    if "beam" in block["evaluation"] and not machine.gpu:
+        block["evaluation"] = block["evaluation"] | {"beam": CPU_BEAM}
     return block | {"cold_start": block["primal"]["training"]}

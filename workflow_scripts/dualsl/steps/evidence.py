@@ -22,8 +22,9 @@ def scored(scores: Mapping[str, Tensor], most: int) -> int:
 
 
 def training_loss(model: Model, train: Split, scores: Mapping[str, Tensor]) -> float:
-    """Nats an example, without dropout."""
-    return -model.score(train, scored(scores, LOSS_EXAMPLES)).double().mean().item()
+    """Nats an example, without dropout. Of a small training set, only a quarter is scored."""
+    examples = min(LOSS_EXAMPLES, max(SHIFT_EXAMPLES, len(train) // 4))
+    return -model.score(train, scored(scores, examples)).double().mean().item()
 
 
 @torch.no_grad()

@@ -13,6 +13,7 @@ DESCRIPTIONS = ["*.json", "*.txt", "*.model", "*.spm"]  # its settings and its t
 # Only the first kind that there is. Pickles are read with `weights_only`.
 WEIGHTS = (["model*.safetensors*"], ["pytorch_model*.bin*"])
 LEFT_OUT = ["*.index.json", ORIGIN]
+LONGEST_WAIT = 86_400  # seconds. The hub's client overflows on a timeout that is meant as "never"
 
 
 def fetch(name: str, revision: str | None, folder: Path) -> None:
@@ -59,8 +60,9 @@ def descriptions_in(folder: Path) -> list[Path]:
 
 def download(name: str, revision: str | None) -> Path:
     """Into Hugging Face's own cache, which also serves it when there is no network."""
-    from huggingface_hub import errors, snapshot_download, utils
+    from huggingface_hub import constants, errors, snapshot_download, utils
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     if not sys.stderr.isatty():  # as in a job's log
         utils.disable_progress_bars()
     try:
