@@ -1,3 +1,4 @@
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from hypothesis import settings
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"  # seconds: a test waits no longer for the model hub
 if "pretend_cuda" in sys.modules:  # a stand-in for CUDA, which has no memory of its own
     torch.cuda.get_device_properties(0).total_memory = 16 * 10**9
 
