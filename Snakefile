@@ -8,7 +8,7 @@ min_version("9.27")
 HOME = Path(workflow.basedir)
 sys.path.insert(0, str(HOME / "workflow_scripts"))
 
-from dualsl.workflow import cluster, lifecycle
+from dualsl.workflow import cluster, lifecycle, terminal
 
 # Snakemake names its executor only after it has read this file. A remote one needs `--jobs`.
 ON_A_CLUSTER = workflow.resource_settings.nodes is not None or not workflow.is_main_process
@@ -18,6 +18,7 @@ if workflow.is_main_process:
     plan = lifecycle.plan_or_exit(HOME, config, use_gpu, workflow.output_settings.dryrun)
 else:
     plan = lifecycle.frozen_plan()
+progress = terminal.Progress(plan)
 
 
 include: "rules/common.smk"
@@ -43,6 +44,10 @@ onstart:
     workflow.dag.untilrules.clear()
     workflow.dag.untilfiles.clear()
     lifecycle.start(plan, scheduled_jobs())
+    if not ON_A_CLUSTER:
+        progress.start(scheduled_jobs())
+        if not workflow.output_settings.verbose:
+            terminal.keep_account_in_log()
     if workflow.non_local_exec:
         cluster.retry_only_what_can_succeed(lambda job: job_name(job.rule.name, job.wildcards))
         cluster.requeue_preempted_jobs()

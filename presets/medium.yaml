@@ -1,7 +1,6 @@
 # The real data of `small`, whole, and the paper's models. The schedules aim at 20 minutes an
 # experiment and seed on one H100, by estimate: this preset has not been run on a GPU.
 experiments: [en-de, en-fr, en-zh, sentiment, images]
-seeds: [1]
 threads: 4
 memory_mb: 16000
 

@@ -1,12 +1,12 @@
 # The paper's data, models and schedules. docs/paper.md lists what the paper leaves open.
 experiments: [en-fr, en-de, en-zh, sentiment, images]
-seeds: [1, 2, 3]  # the fewest that give a verdict
 threads: 8
 checkpoint_seconds: 600
 memory_mb: 32000
 minutes: 1440
 
 en-fr: &translation
+  seeds: &three [1, 2, 3]  # the fewest that give a verdict
   task: translation
   extras: [mrt, unpaired]
   sweep: [0.1, 1, 10]  # for Figure 1a
@@ -60,6 +60,7 @@ en-zh:
   dsl: {<<: *dsl, training: {epochs: 20, validations: 40, batch_size: 80}}
 
 sentiment:
+  seeds: *three
   task: sentiment
   sweep: [1]
   extras: [cold_start]
@@ -89,6 +90,7 @@ sentiment:
   evaluation: {samples: 1000, length: 300}
 
 images:
+  seeds: *three
   task: images
   sweep: [1]
   data: {corpus: cifar10, held_out: 5000}

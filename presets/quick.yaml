@@ -1,6 +1,5 @@
 # Every table and figure in five minutes on one core, from generated data.
 experiments: [en-de, en-fr, en-zh, sentiment, images]
-seeds: [1]
 precision: fp32  # these models are too small to gain from bf16
 evaluate_together: true
 memory_mb: 2000
@@ -8,8 +7,8 @@ minutes: 10
 
 en-de: &translation
   task: translation
+  seeds: [1, 2, 3]  # the fewest that give a verdict
   sweep: [1]
-  extras: [true_marginals]
   data: {corpus: generated, languages: [en, de], vocabulary: 100}
   marginal:
     model: {embedding: 16, hidden: 32}
@@ -41,13 +40,15 @@ en-de: &translation
 
 en-fr:
   <<: *translation
+  seeds: [1]
   sweep: [1, 10]
   extras: [mrt, unpaired]
   data: {corpus: generated, languages: [en, fr], vocabulary: 100}
 
 en-zh:
   <<: *translation
-  extras: []
+  seeds: [1]
+  extras: [true_marginals]
   data: {corpus: generated, languages: [en, zh], vocabulary: 100, ignore_case: [en]}
 
 sentiment:

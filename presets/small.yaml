@@ -1,6 +1,5 @@
 # Real data and reduced models: each experiment in 30 minutes a seed on two cores.
 experiments: [en-de, en-fr, en-zh, sentiment, images]
-seeds: [1]
 
 en-de: &translation
   task: translation

@@ -2,8 +2,8 @@ rule evaluate:
     """Metrics, predictions and samples."""
     input:
         data=result_of("evaluate", "data"),
-        primal=result_of("evaluate", "primal"),
-        dual=result_of("evaluate", "dual"),
+        primal=result_of("evaluate", "primal", "second_primal"),
+        dual=result_of("evaluate", "dual", "second_dual"),
         judge=result_of("evaluate", "judge"),
         marginals=result_of("evaluate", "marginal_x", "marginal_y"),
         scores=result_of("evaluate", "scores", "held_out_scores"),

@@ -22,6 +22,7 @@ rule score:
     input:
         data=result_of("score", "data"),
         marginals=result_of("score", "marginal_x", "marginal_y"),
+        mixture=result_of("score", "dual"),
         trigger=trigger_of("score"),
     output:
         folder("score"),

@@ -8,7 +8,7 @@ rule collect:
         metrics=report(f"{RESULTS}/metrics.csv", category="Metrics"),
         provenance=f"{RESULTS}/provenance.json",
         predictions=directory(f"{RESULTS}/predictions"),
-        models=[directory(f"{RESULTS}/models/{name}") for name in dict.fromkeys(OPTIONS["experiments"])],
+        models=[directory(f"{RESULTS}/models/{name}") for name in plan.experiments],
     log:
         f"{RESULTS}/logs/collect.log",
     message:
@@ -60,7 +60,8 @@ rule report:
         figures=ancient(rules.figures.output[0]),
         trigger=trigger("report"),
     output:
-        f"{RESULTS}/report.html",
+        page=f"{RESULTS}/report.html",
+        verdict=f"{RESULTS}/verdict.txt",
     log:
         f"{RESULTS}/logs/report.log",
     message:

@@ -39,6 +39,7 @@ CPU = torch.device("cpu")
 FEW_STEPS = {"training": {"max_steps": 6, "validations": 2}}
 TINY = {
     "experiments": ["en-de"],
+    "seeds": [1],
     "sweep": [1],
     "en-de": {
         "extras": [],
@@ -103,7 +104,7 @@ def translate(model, data, split, **decoding):
 
 def run_in_process(gpu=0, until=None, **overrides):
     """Runs a plan's jobs in the working folder without Snakemake, and returns the plan."""
-    plan = make_plan(configured(**overrides))
+    plan = make_plan(configured(**{"seeds": [1]} | overrides))
     for name in plan.specs:
         plan.write_spec(name)
     for name, spec in plan.specs.items():  # each comes after those that it needs
@@ -142,7 +143,8 @@ def init_and_run(folder, *options, **changes):
     with contextlib.chdir(folder / "project"):
         config = yaml.safe_load(Path("config.yaml").read_bytes())
         stages = {name: FEW_STEPS for name in sizing.STAGES if name in config["mine"]}
-        config = merge(config, {"sweep": [1], "precision": "fp32", "mine": merge(stages, changes)})
+        config = config | {"seeds": [1], "sweep": [1], "precision": "fp32"}
+        config = merge(config, {"mine": merge(stages, changes)})
         Path("config.yaml").write_text(yaml.safe_dump(config))
         run_in_process(**config)
     return folder / "project", "\n".join(said)

@@ -74,12 +74,10 @@ def test_lambda_zero_is_separate_training():
     torch.testing.assert_close(joint, gradients(likelihood, models, batch), rtol=0, atol=0)
 
 
-def test_the_placebo_weighs_each_example_by_another_ones_gap():
+def test_the_placebo_weighs_each_example_by_the_gap_that_it_draws():
     models, batch, log_px, log_py = problem(weighted=False)
-    placebo = DualSupervised(log_px, log_py, Lambdas(xy=0.3, yx=0.07), placebo=True)
+    placebo = DualSupervised(log_px, log_py, Lambdas(xy=0.3, yx=0.07), placebo=torch.tensor([2.5]))
     ours = gradients(placebo, models, batch)
     forward, backward = (each.log_prob(batch) for each in models.values())
-    gaps = (log_px[batch.rows] + forward - log_py[batch.rows] - backward).detach()
-    others = gaps[[5, 0, 1, 2, 3, 4]]
-    loss = (-(1 - 0.6 * others) * forward - (1 + 0.14 * others) * backward).mean()
+    loss = (-(1 - 0.6 * 2.5) * forward - (1 + 0.14 * 2.5) * backward).mean()
     torch.testing.assert_close(ours, torch.autograd.grad(loss, [m.scores for m in models.values()]))

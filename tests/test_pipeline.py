@@ -83,7 +83,7 @@ def test_the_true_distributions_have_no_gap_and_no_model_beats_them(results, met
 
 
 def test_one_seed_is_too_few_to_tell(results):
-    assert (results / "report.html").read_text("utf-8").count("too few seeds to tell whether") == 10
+    assert (results / "report.html").read_text("utf-8").count("too few seeds") == 1
 
 
 def test_anyone_can_score_the_predictions_again(results, metrics):
@@ -149,7 +149,32 @@ def test_every_output_says_that_its_data_is_generated(results):
     page = (results / "report.html").read_text("utf-8")
     assert "<b>Generated data</b>" in page
     assert page.count("<table>") == len(tables) + 1
-    assert re.findall(r'(?:src|href)="(.{10})', page) == ["data:image"] * len(figures)
+    assert re.findall(r'(?:src|href)="([^#].{9})', page) == ["data:image"] * len(figures)
+
+
+def test_the_report_has_the_papers_order_and_its_contents_lead_there(results):
+    page = (results / "report.html").read_text("utf-8")
+    numbered = re.findall(r'<h3 id="[^"]*">((?:Table|Figure) \w+)\.', page)
+    expected = (
+        "Table 1, Table 2, Figure 1a, Figure 1b, Table 3, Table 4, Figure 2, Table 5, Table 6"
+    )
+    assert list(dict.fromkeys(numbered)) == [*expected.split(", "), "Table 7"]
+    assert set(re.findall('href="#(.*?)"', page)) < set(re.findall(' id="(.*?)"', page))
+    assert page.index("<img") < page.index("Contents") < page.index("Every arm of")
+
+
+def test_every_arm_is_measured_against_a_control_of_as_many_steps(results):
+    table = pd.read_csv(results / "tables/verdict_en-de.csv")
+    against = table.set_index("Arm")["Against"]
+    for arm in ("mrt", "unpaired"):
+        (control,) = set(against[arm])
+        ours, theirs = (
+            json.loads((results / f"work/en-de/dual/{name}-seed1/provenance.json").read_bytes())
+            for name in (arm, control)
+        )
+        for key in ("training", "learners", "seed"):
+            assert ours["settings"][key] == theirs["settings"][key]
+        assert "likelihood" in theirs["settings"]["objective"]
 
 
 def test_marginal_scores_of_other_data_are_refused(in_tmp_path):

@@ -1,7 +1,9 @@
 """Three seeds with every arm of the verdict, from data to the report's first lines."""
 
 import contextlib
+import html
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -47,25 +49,30 @@ def mistakes(results, arm, ending="txt"):
 
 def test_the_report_opens_with_a_sentence_for_each_model(results):
     page = (results / "report.html").read_text("utf-8")
-    opening = re.findall("<li>(.*)</li>", page[: page.index("<p")])
-    assert [line.split()[0] for line in opening] == ["Classifier", "Generator"] * 2
-    verdict = r"\): (DSL|the plus recipe) (helps|hurts|has no detectable effect) \(.* 95% interval"
+    opening = re.findall("<li>(.*)</li>", page[: page.index("<h2")])
+    assert [line.split()[0] for line in opening] == ["Classifier"] * 2 + ["Generator"] * 2
+    verdict = r"\): (DSL|the plus recipe) (helps|hurts|has no detectable effect)\. .*95% interval"
     assert all(re.search(verdict, line) for line in opening)
+    assert "than that of ensemble_control" in opening[1]
+    assert opening == list(map(html.escape, read_lines(results / "verdict.txt")))
 
 
 @pytest.mark.parametrize(
     ("name", "ours", "theirs"),
     [
         ("plus", ["plus"], "plus_control"),
+        ("plus", ["plus"], "ensemble_control"),
         ("control with dual inference", ["control", "dual_inference.txt"], "control"),
     ],
 )
 def test_a_gain_and_its_error_follow_from_the_predictions(results, metrics, name, ours, theirs):
     gains = mistakes(results, theirs) - mistakes(results, *ours)
     assert gains.any()
-    row = pd.read_csv(results / "tables/verdict_sentiment.csv").query("Arm == @name").iloc[0]
-    assert (row["Against"], float(row["Gain"])) == (theirs, pytest.approx(gains.mean(), abs=0.006))
-    metric = "gain_se_error_dual_inference" if ours[1:] else "gain_se_error"
+    table = pd.read_csv(results / "tables/verdict_sentiment.csv")
+    row = table.query("Arm == @name and Against == @theirs").iloc[0]
+    assert float(row["Gain"]) == pytest.approx(gains.mean(), abs=0.006)
+    endings = {"control": "_dual_inference", "ensemble_control": "_over_ensemble_control"}
+    metric = "gain_se_error" + endings.get(theirs, "")
     errors = metrics[(metrics["arm"] == ours[0]) & (metrics["metric"] == metric)]["value"]
     assert errors.tolist() == pytest.approx([sem(gains.mean(0))] * 3)
 
@@ -84,6 +91,7 @@ def test_finished_models_predict_what_was_reported(results):
     for arm, wanted, ending in (
         ("plus", None, "txt"),
         ("plus", False, "alone.txt"),
+        ("ensemble_control", None, "txt"),
         ("control", None, "txt"),
         ("control", True, "dual_inference.txt"),
     ):
@@ -92,6 +100,28 @@ def test_finished_models_predict_what_was_reported(results):
         assert model.predict(reviews, dual_inference=wanted) == expected
     with pytest.raises(dualsl.UserError, match="no candidates"):
         model.predict(["pos"], dual=True, dual_inference=True)
+
+
+def test_each_seeds_ensemble_has_a_second_model_of_its_own(results):
+    folders = sorted(results.glob("models/sentiment/ensemble_control-seed?"))
+    names = ("primal.safetensors", "second/primal.safetensors")
+    assert len({(folder / name).read_bytes() for folder in folders for name in names}) == 6
+    alone = results / "models/sentiment/plus_control-seed1"
+    second = shutil.copytree(alone, results.parent / "second", ignore=lambda *_: names[:1])
+    shutil.copy(folders[0] / names[1], second)
+    pair = ["a good film ."] * 2, ["neg", "pos"]
+    summed = sum(dualsl.load(folder).score(*pair).log_py_given_x for folder in (alone, second))
+    together = dualsl.load(folders[0]).score(*pair).log_py_given_x
+    assert together.tolist() == pytest.approx((summed / 2).log_softmax(0).tolist(), abs=1e-5)
+
+
+def test_the_test_loss_gets_a_verdict_too(results, metrics):
+    verdicts = dualsl.results(results.parents[1]).verdicts
+    found = verdicts.query("metric == 'nll' and model == 'dual' and arm == 'control'")
+    losses = metrics.query("metric == 'nll' and model == 'dual' and split == 'test'")
+    means = losses.groupby("arm")["value"].mean()
+    assert found["gain"].item() == pytest.approx(means["baseline"] - means["control"])
+    assert found["margin"].item() > 0
 
 
 def test_generated_text_does_not_depend_on_how_the_input_is_cut(results):

@@ -88,7 +88,7 @@ def test_a_round_trip_by_the_formula(data):
 
 def test_the_policy_weight_scales_only_the_first_models_loss(data, monkeypatch):
     monkeypatch.setattr(unpaired, "round_trip", lambda *_: torch.tensor([[2.0], [3.0]]))
-    context = Context(data, dict.fromkeys(["marginal_x", "marginal_y"]), None, {})
+    context = Context(data, dict.fromkeys(["marginal_x", "marginal_y"]), None, {}, dict)
     models, batch = translators(data), data.splits["train"].take(np.arange(2))
     losses = unpaired.build(context, beam=2, fluency=0.3, policy_weight=0.1)(models, batch)
     for role, trips in {"primal": [0.2, 3], "dual": [3, 0.2]}.items():

@@ -37,7 +37,12 @@ def test_no_choice_of_seeds_changes_the_automatic_sweep():
 
 
 def test_each_arm_has_its_own_control():
-    expected = {"dsl": "control", "placebo": "control", "plus": "plus_control", "mrt": "baseline"}
+    expected = {
+        "dsl": "control",
+        "placebo": "control",
+        "plus": "plus_control",
+        "mrt": "mrt_control",
+    }
     expected |= {"cold_both_dsl": "cold_both_control", "unpaired_control": "unpaired"}
     assert {arm: ARMS[arm].control for arm in expected} == expected
 

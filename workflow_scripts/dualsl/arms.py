@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 ROLES = ("primal", "dual")
-DSL = "dual_supervised"
+DSL, LIKELIHOOD = "dual_supervised", "likelihood"
+SECOND = "second_"  # before a role: the second member of an ensemble
 
 # How an arm's outputs are chosen. `plain`: by each model alone, with the published rule of dual
 # inference reported beside that. The others rerank them with all that validation data can tune.
@@ -16,16 +17,19 @@ class Arm:
     name: str
     control: str | None  # the arm over which its gain is measured
     extra: str | None = None  # the entry of `extras` that adds it; without one it always runs
+    rival: str | None = None  # a stricter control, which then decides its verdict
 
     # Training. Without a `section`, each model is trained on its own.
     section: str | None = "dsl"  # the experiment's key that holds its settings
     start: str = "baseline"  # the arm whose models it trains further
     untrained: tuple[str, ...] = ()  # the models that start from scratch instead
-    objective: str = "likelihood"  # a module of training/objectives, unless the section picks one
+    objective: str = LIKELIHOOD  # a module of training/objectives, unless the section picks one
     options: dict[str, Any] = field(default_factory=dict)  # for that module's `build`
     penalty: Literal["base λ", "each λ"] | None = None  # the λ at which it is run, if any
     lambda_of: str | None = None  # it is reported at the λ that this other arm selects
     decoder: Decoder = "plain"
+    # It does not train: each of its models is its control's, with a second one trained likewise.
+    ensemble: bool = False
     test_curve: bool = False  # it follows `dsl.test_curve`, as the two arms of Figure 1b do
 
     # Reports.
@@ -69,7 +73,7 @@ ARMS = {
             options={"placebo": True},
             lambda_of="dsl",
             in_evidence=True,
-            note="The placebo is DSL with each batch's gaps dealt to the wrong examples.",
+            note="The placebo is DSL with gaps that are drawn at random from other examples'.",
             predicts=False,
         ),
         Arm(
@@ -83,8 +87,10 @@ ARMS = {
             in_evidence=True,
             note="dsl_true is DSL with the true marginals in place of the learned ones.",
         ),
-        Arm("mrt", "baseline", extra="mrt", section="mrt", objective="minimum_risk"),
-        Arm("unpaired", "baseline", extra="unpaired", section="unpaired", objective="round_trip"),
+        Arm("mrt_control", "baseline", extra="mrt", section="mrt"),
+        Arm("mrt", "mrt_control", extra="mrt", section="mrt", objective="minimum_risk"),
+        Arm("pairs_only", "baseline", extra="unpaired", section="unpaired"),
+        Arm("unpaired", "pairs_only", extra="unpaired", section="unpaired", objective="round_trip"),
         Arm(
             "plus_control",
             "baseline",
@@ -94,9 +100,18 @@ ARMS = {
             in_evidence=True,
         ),
         Arm(
+            "ensemble_control",
+            "plus_control",
+            extra="plus",
+            section="plus",
+            decoder="without partner",
+            ensemble=True,
+        ),
+        Arm(
             "plus",
             "plus_control",
             extra="plus",
+            rival="ensemble_control",
             section="plus",
             decoder="with partner",
             in_evidence=True,
@@ -121,4 +136,4 @@ def join(*parts: str) -> str:
 def trained_control(arm: Arm) -> Arm | None:
     """Its control, if that has the same settings and so must run on the same hardware."""
     control = ARMS[arm.control] if arm.control else None
-    return control if control and control.section == arm.section else None
+    return control if control and control.section == arm.section and not arm.ensemble else None

@@ -14,6 +14,7 @@ from dualsl.errors import UserError
 FORMAT = 2
 OWN_DATA = "own data"  # starts the label of users' files, which the paper has no figures for
 MODEL = "model.json"  # describes a finished model's folder
+SECOND_MEMBERS = "second"  # in the folder of an ensemble: its further weights
 LINKED_ENDINGS = (".safetensors", ".npy")
 LINKED_FROM_BYTES = 2**20  # smaller files are copied, so that one copy can restore another
 

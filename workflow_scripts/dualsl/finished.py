@@ -17,7 +17,7 @@ from dualsl.data.examples import examples_of
 from dualsl.data.readers.lines import one_line
 from dualsl.duality import gap
 from dualsl.errors import BadExampleError, UserError, WeightsMismatchError
-from dualsl.files import read_model_description
+from dualsl.files import SECOND_MEMBERS, read_model_description
 from dualsl.import_paths import ImportPath
 from dualsl.metrics import built_in
 from dualsl.metrics.metric import Metric, load_metric
@@ -60,7 +60,11 @@ class Finished:
         architecture = stored_architecture(self.recipe, role, settings, self.trusted, folder)
         check_weights(folder / f"{role}.safetensors")
         try:
-            return build_model(architecture, role, self.data, folder).eval()
+            model = build_model(architecture, role, self.data, folder)
+            if self.arm.ensemble and role in ROLES:
+                second = build_model(architecture, role, self.data, folder / SECOND_MEMBERS)
+                model = model.ensembled(second)
+            return model.eval()
         except (OSError, SafetensorError, WeightsMismatchError) as error:
             raise damaged(folder, str(error).partition("\n")[0]) from None
 

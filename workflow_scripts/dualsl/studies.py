@@ -62,14 +62,16 @@ def results(folder: str | os.PathLike[str] = ".", preset: str | None = None) -> 
     experiments = load_results(Path(folder, "results", preset or finished[0]))
     verdicts = [
         {
-            "experiment": experiment.about["name"],
+            "experiment": experiment.experiment,
+            **experiment.cell,
             "variant": experiment.variant,
             "model": line.role,
+            "split": line.split,
             "metric": line.metric.name,
-            "arm": line.arm,
+            "arm": line.pairing.arm,
             "dual_inference": line.with_inference,
             "value": line.values.mean(),
-            "against": line.against,
+            "against": line.pairing.against,
             "gain": line.gain.mean,
             "margin": float("nan") if line.gain.margin is None else line.gain.margin,
             "verdict": line.gain.verdict,

@@ -15,7 +15,7 @@ def main(arguments: Namespace) -> None:
     config = lifecycle.current_config(HOME, parse_settings(arguments.config))
     preset = read_yaml(HOME / "presets" / f"{config.options.preset}.yaml")
     settings = config.options.model_dump(mode="json")
-    for name, experiment in config.experiments.items():
+    for name, experiment in config.written.items():
         block = settings[name] = experiment.model_dump(mode="json")
         # The preset is read again beneath these settings, and would bring removed variants back.
         removed = dict.fromkeys(preset.get(name, {}).get("variants", {}))

@@ -20,12 +20,16 @@ def out_of_date(model: Path) -> str | None:
     overrides = {}
     with suppress(OSError, ValueError):
         overrides = read_json(results / lifecycle.OVERRIDES)["overrides"]
-    overrides |= {"preset": results.name, "experiments": [about["name"]], "seeds": [about["seed"]]}
+    configured = about.get("cell_of") or about["name"]
+    overrides |= {"preset": results.name, "experiments": [configured], "seeds": [about["seed"]]}
     try:
         plan = lifecycle.current_plan(HOME, overrides)
     except UserError as error:
         return f"Whether it is out of date cannot be told: {error}"
-    (experiment,) = plan.specs["collect"].settings["experiments"]
+    if about["name"] not in plan.experiments:
+        return f"It is out of date, because the grid of {configured} changed. {REMEDY}"
+    place = plan.experiments.index(about["name"])
+    experiment = plan.specs["collect"].settings["experiments"][place]
     jobs, digests = Survey(plan, None).jobs, model_digests(model)
     stale: list[JobState] = []
     for run in experiment["runs"]:  # it was selected from these

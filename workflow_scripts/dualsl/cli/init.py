@@ -36,7 +36,7 @@ HEADER = """\
 format: 1
 preset: {preset}  # names the folder of results
 experiments: [mine]
-seeds: [1]  # a verdict needs [1, 2, 3], which takes three times as long
+seeds: [1, 2, 3]  # the fewest that give a verdict; [1] is a first look in a third of the time
 sweep: auto  # four λ, from weak to strong, or multiples of the paper's: [0.1, 1, 10]
 extras: []  # placebo checks the verdict; plus trains the best models, except for images
 threads: {threads}  # of each job

@@ -25,7 +25,7 @@ def main(arguments: Namespace) -> None:
         if name not in REPORTS:
             experiments.setdefault(name.partition("/")[0], []).append(states[name])
 
-    print(f"Preset {plan.options['preset']}: {'a' if active else 'no'} run is active.")
+    print(f"{plan.results}: {'a' if active else 'no'} run is active.")
     for name, jobs in experiments.items():
         counts = Counter(job.state for job in jobs)
         print(f"\n{name}: {', '.join(f'{count} {state}' for state, count in counts.items())}")

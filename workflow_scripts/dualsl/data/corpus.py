@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
@@ -114,9 +114,8 @@ class Corpus(Strict):
 
 
 class Sampled(Corpus):
-    train_size: PositiveInt | None = (
-        None  # a uniform sample of the training examples, for all stages
-    )
+    train_size: PositiveInt | None = None  # a uniform sample of the training examples
+    rest: Literal["unused", "unpaired"] = "unused"  # what becomes of the others
 
 
 class SplitFiles(Strict):

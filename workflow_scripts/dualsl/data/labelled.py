@@ -137,18 +137,22 @@ def arrange(
     return {name: splits[name] for name in SPLITS}, facts
 
 
-def sample(train: Examples, size: int | None, facts: dict[str, Any]) -> Examples:
-    """So many training examples, inside any larger sample. It brings `facts` up to date."""
+def sample(train: Examples, size: int | None, facts: dict[str, Any]) -> tuple[Examples, np.ndarray]:
+    """So many training examples, inside any larger sample, and the rows of the others.
+
+    It brings `facts` up to date.
+    """
     if not size or size >= len(train.labels):
-        return train
-    kept = train.select(hold_out(len(train.labels), valid=size)["valid"])
+        return train, np.arange(0)
+    rows = hold_out(len(train.labels), valid=size)
+    kept = train.select(rows["valid"])
     counts = np.bincount(kept.labels, minlength=len(facts["classes"]))
     if not counts.all():
         name = facts["classes"][counts.argmin()]
         raise UserError(f"a train_size of {size:,} leaves no example of '{name}'. Raise it.")
     facts["class_prior"] = (counts / size).tolist()
     facts["dropped"] = facts.get("dropped", {}) | {"unsampled": len(train.labels) - size}
-    return kept
+    return kept, rows["train"]
 
 
 def absent_classes(examples: Examples, classes: Classes) -> list[str]:

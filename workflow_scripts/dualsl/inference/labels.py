@@ -64,10 +64,6 @@ class LabelReranker(Reranker):
         log_px_given_y = torch.full_like(log_py_given_x, -torch.inf).scatter_(1, labels[:, :1], 0)
         rows, places = (close & (close.sum(1, keepdim=True) > 1)).nonzero(as_tuple=True)
         asked = labels[rows, places]
-        if known := self.partner_outputs.get(split.name):  # it has scored the data's own pairs
-            scored = asked == labels_of(split)[rows]
-            log_px_given_y[rows[scored], asked[scored]] = known.log_probs[rows[scored]].float()
-            rows, asked = rows[~scored], asked[~scored]
         if len(rows):
             x, y = split.x.select(rows.numpy()), Arrays(asked.numpy(), split.y.device)
             pairs = Split("candidates", x, y, lambda side, row: split.text(side, int(rows[row])))

@@ -1,7 +1,7 @@
 """Dual inference: choosing among a model's candidates with its partner's help."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from dualsl.arms import Decoder
@@ -19,8 +19,6 @@ class Reranker:
 
     model: Callable[[str], Model]  # by role, marginals too
     role: str
-    # The partner's outputs by split, where they are known: work not to do twice.
-    partner_outputs: Mapping[str, Outputs] = field(default_factory=dict)
 
     def choose(self, valid: Any, decoder: Decoder, metrics: list[Metric], beam: int) -> Weights:
         """From the outputs on validation data. `alpha` is the model's own weight."""

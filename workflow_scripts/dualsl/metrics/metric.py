@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from dualsl.data.dataset import Split
     from dualsl.models.model import Outputs
 
+POOLED = "all test sets"  # the split that joins them, where there are several
+
 
 class References:
     """What a model's outputs should have been: one side of a held-out split."""

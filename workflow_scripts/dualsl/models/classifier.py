@@ -25,6 +25,18 @@ class Classifier(Model):
     def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
         return Classifications(self, split, target, decoding)
 
+    def ensembled(self, second: "Classifier") -> "Classifier":
+        return ClassifierEnsemble(self, second)
+
+
+class ClassifierEnsemble(Classifier):
+    def __init__(self, first: Classifier, second: Classifier) -> None:
+        super().__init__()
+        self.first, self.second, self.sides = first, second, first.sides
+
+    def logits(self, batch: Batch) -> Tensor:
+        return (self.first.logits(batch) + self.second.logits(batch)) / 2
+
 
 class Classifications(Outputs):
     model: Classifier

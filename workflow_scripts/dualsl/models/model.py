@@ -1,5 +1,6 @@
 """What training and evaluation ask of a model."""
 
+import math
 from array import array
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -87,6 +88,10 @@ class Model(nn.Module):
     def export(self, weights: Path, folder: Path) -> None:
         """May write a folder in another library's format, from its file of weights."""
 
+    def ensembled(self, second: Self) -> "Model":
+        """With a second model of its own architecture and direction, for `ensemble_control`."""
+        return Mixture(self, second)
+
     def score(self, split: Split, limit: int | None = None) -> Tensor:
         """Log-probabilities of the split's first `limit` examples, on the CPU."""
         return self.collect(self.checked_log_prob, split.batches(self.sides, limit=limit))
@@ -103,6 +108,23 @@ class Model(nn.Module):
             values.extend(result.flatten().tolist())
         by_batch = torch.frombuffer(values, dtype=torch.float32).view(-1, *result.shape[1:])
         return by_batch[torch.frombuffer(rows, dtype=torch.int64).argsort()]
+
+
+class Mixture(Model):
+    """The mean of two models' probabilities. Only the first generates."""
+
+    def __init__(self, first: Model, second: Model) -> None:
+        super().__init__()
+        self.first, self.second, self.sides = first, second, first.sides
+
+    def log_prob(self, batch: Batch) -> Tensor:
+        return self.first.log_prob(batch).logaddexp(self.second.log_prob(batch)) - math.log(2)
+
+    def loss_scale(self, batch: Batch) -> Tensor | float:
+        return self.first.loss_scale(batch)
+
+    def generate(self, split: Split, decoding: Decoding) -> list[Any]:
+        return self.first.generate(split, decoding)
 
 
 class Outputs:

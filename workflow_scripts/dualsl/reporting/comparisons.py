@@ -11,11 +11,11 @@ from dualsl.reporting.results import MAIN_ARMS, Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
 
 DIVERGED = "diverged"
-SCALE = "λ / base λ"
+SCALE = "λ (× base)"
 HOW_TO_READ = (
     "The control trains exactly as DSL does, with λ = 0, so Δ control is what duality adds."
     " Δ baseline, the paper's Δ, includes the further training. A positive Δ is better."
-    " λ is chosen on validation data."
+    " λ, the penalty's weight, is chosen on validation data."
 )
 TWO_DECIMALS = (
     *("bleu", "bleu_unk_replaced", "sacrebleu", "chrf", "exact_match", "item_f1", "wer", "cer"),
@@ -30,7 +30,7 @@ def summary(by_seed: pd.Series, style: str = ".2f") -> Cell:
 
 
 def style_of(metric: str) -> str:
-    if metric.startswith("bpd") or metric == "length_ratio":
+    if metric.startswith("bpd") or metric in ("length_ratio", "nll"):
         return ".3f"
     # The scale of a user's own is unknown.
     return ".2f" if metric in TWO_DECIMALS else ".4f"

@@ -1,5 +1,6 @@
 """The figures that every task shares: a metric against λ, and against training steps."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -8,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from dualsl.arms import ROLES
+from dualsl.reporting.comparisons import SCALE
 from dualsl.reporting.results import MAIN_ARMS, Results
 
 COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
+LEAST_RANGE = 0.05  # of an axis, as a share of the figure it shows, so as not to magnify noise
 MARKERS = {"control": "s", "dsl": "o"}
 
 
@@ -19,10 +22,11 @@ class Plot:
     name: str
     caption: str
     figure: Figure
+    title: str = ""
 
     def __post_init__(self) -> None:
         if numbered := re.match(r"figure(\d\w?)_", self.name):
-            self.caption = f"Figure {numbered[1]}. {self.caption}"
+            self.title = f"Figure {numbered[1]}. {self.title}"
 
 
 def name_data(figure: Figure, results: Results) -> None:
@@ -40,7 +44,12 @@ def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
     return figure, axes
 
 
-def add_legend(figure: Figure) -> None:
+def finish(figure: Figure) -> None:
+    """Widens narrow axes, and adds the legend."""
+    for panel in figure.axes:
+        low, high = panel.get_ylim()
+        lacking = max(0.0, LEAST_RANGE * abs(high + low) / 2 - (high - low))
+        panel.set_ylim(low - lacking / 2, high + lacking / 2)
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
 
@@ -56,14 +65,9 @@ def lambda_curve(name: str, results: Results) -> Plot:
     figure, axes = panels(results)
     scales = [0.0, *sorted(set(results.where(arm="dsl")["lambda_scale"]))]
     diverged = set(results.where(arm="dsl", metric="diverged")["lambda_scale"])
-    place = {scale: position for position, scale in enumerate(scales)}
-    # Translation has one λ for both models. Elsewhere the base λ differs between them.
-    base = results.about["lambda_xy"]
-    absolute = base == results.about["lambda_yx"]
-    ticks = [
-        f"{scale * base if absolute else scale:g}" + ("\ndiverged" if scale in diverged else "")
-        for scale in scales
-    ]
+    # A logarithmic axis, with the control a decade below the weakest λ.
+    place = {scale: math.log10(scale or scales[1] / 10) for scale in scales}
+    ticks = [f"{scale:g}" + ("\ndiverged" if scale in diverged else "") for scale in scales]
     for role, panel in axes.items():
         metric = results.headline(role).name
         baseline = results.values("baseline", role, metric, "valid").mean()
@@ -75,12 +79,16 @@ def lambda_curve(name: str, results: Results) -> Plot:
             rows = rows[~rows["lambda_scale"].isin(diverged)]
             if not rows.empty:
                 draw(panel, rows["lambda_scale"].map(place), rows["value"], arm, label)
-        panel.set_xticks(range(len(scales)), ticks)
-        panel.set_xlim(-0.3, len(scales) - 0.7)
-        panel.set_xlabel("λ" if absolute else "λ / base λ")
+        panel.set_xticks(list(place.values()), ticks)
+        panel.set_xlim(place[0] - 0.3, place[scales[-1]] + 0.3)
+        panel.set_xlabel(SCALE)
         panel.set_ylabel(f"Validation {results.headline(role)}")
-    add_legend(figure)
-    return Plot(name, f"Validation results against λ. {results.data_note()}", figure)
+    finish(figure)
+    bases = dict.fromkeys(f"{results.about[key]:.3g}" for key in ("lambda_xy", "lambda_yx"))
+    caption = (
+        f"The base λ is {' and '.join(bases)}, and the axis is logarithmic. {results.data_note()}"
+    )
+    return Plot(name, caption, figure, f"Validation results against λ, for {results.name}")
 
 
 def training_curve(name: str, results: Results, remark: str) -> Plot:
@@ -105,8 +113,8 @@ def training_curve(name: str, results: Results, remark: str) -> Plot:
                         f"{MAIN_ARMS[arm]}, {label}",
                         line,
                     )
-        panel.set_xlabel("Steps after the warm start")
+        panel.set_xlabel("Steps after the baseline")
         panel.set_ylabel(str(results.headline(role)))
-    add_legend(figure)
-    caption = f"The control and the selected λ during training. {remark} {results.data_note()}"
-    return Plot(name, caption, figure)
+    finish(figure)
+    title = f"The control and the selected λ during training, for {results.name}"
+    return Plot(name, f"{remark} {results.data_note()}", figure, title)

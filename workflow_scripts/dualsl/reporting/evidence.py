@@ -11,8 +11,9 @@ from dualsl.reporting.table import MISSING, Cell, Table
 
 NOTES = [
     "Weight shift: by how much the arm's λ moves the median training example's weight in the"
-    " gradient, with dropout on. Losses are in nats an example, without dropout; the training loss"
-    " is of up to 2,000 examples. Appendix A argues that DSL narrows the difference."
+    " gradient. Length ratio: the outputs' tokens over the references'. Losses are in nats an"
+    " example, without dropout; the training loss is of up to 2,000 examples. The paper's"
+    " Appendix A argues that DSL narrows the difference."
 ]
 TRUTH_NOTE = "The distance is the Kullback-Leibler divergence, estimated on the test pairs."
 

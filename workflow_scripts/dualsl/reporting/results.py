@@ -1,7 +1,8 @@
 """metrics.csv and provenance.json, as the tables and figures read them."""
 
+from collections import Counter
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -31,10 +32,28 @@ class Results:
     variant: str
     rows: pd.DataFrame
     folder: Path  # the preset's
+    cells: int = 1  # in its experiment's grid
 
     @property
     def name(self) -> str:
         return join(self.about["name"], self.variant)
+
+    @property
+    def experiment(self) -> str:
+        return experiment_of(self.about)
+
+    @property
+    def grid_name(self) -> str:
+        return join(self.experiment, self.variant)
+
+    @property
+    def cell(self) -> dict[str, str]:
+        """Its value on each axis of the grid."""
+        return dict(self.about.get("cell", {}))
+
+    @property
+    def place(self) -> str:
+        return ", ".join(f"{axis} {value}" for axis, value in self.cell.items())
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -94,8 +113,16 @@ class Results:
 
     def values(self, arm: str, model: str, metric: str, split: str = "test") -> pd.Series:
         """By seed, at the selected λ. Empty if every λ diverged."""
-        rows = self.where(metric=metric, arm=arm, model=model, split=split, selected=True)
-        return rows.set_index("seed")["value"]
+        by_seed = self._selected.get((arm, model, metric, split), {})
+        return pd.Series(by_seed, dtype=float)
+
+    @cached_property
+    def _selected(self) -> dict[tuple[str, ...], dict[int, float]]:
+        found: dict[tuple[str, ...], dict[int, float]] = {}
+        rows = self.where(selected=True)[["arm", "model", "metric", "split", "seed", "value"]]
+        for *key, seed, value in rows.itertuples(index=False):
+            found.setdefault(tuple(key), {})[seed] = value
+        return found
 
     def selected_scale(self) -> float | None:
         return next(iter(self.where(arm="dsl", selected=True)["lambda_scale"]), None)
@@ -134,18 +161,36 @@ class Results:
         )
 
 
+def experiment_of(about: dict[str, Any]) -> str:
+    """The name in the config, which all cells of a grid share."""
+    return str(about.get("cell_of", about["name"]))
+
+
 def load_results(folder: Path) -> list[Results]:
-    names = dict.fromkeys(["experiment", "variant"], str)
+    experiments, found = read_json(folder / "provenance.json")["experiments"], []
+    axes = [axis for about in experiments for axis in about.get("cell", {})]
+    names = dict.fromkeys(["experiment", "variant", *axes], str)
     rows = pd.read_csv(
         folder / "metrics.csv", keep_default_na=False, na_values={"value": ""}, dtype=names
     )
-    return [
-        Results(about, str(variant), variant_rows, folder)
-        for about in read_json(folder / "provenance.json")["experiments"]
-        for variant, variant_rows in rows[rows["experiment"] == about["name"]].groupby(
-            "variant", sort=False
-        )
-    ]
+    cells = Counter(map(experiment_of, experiments))
+    for about in experiments:
+        keys = {"experiment": experiment_of(about)} | about.get("cell", {})
+        own = rows[(rows[list(keys)] == list(keys.values())).all(axis=1)]
+        for variant, variant_rows in own.groupby("variant", sort=False):
+            found.append(
+                Results(about, str(variant), variant_rows, folder, cells[keys["experiment"]])
+            )
+    return found
+
+
+def grids(results: list[Results]) -> list[list[Results]]:
+    """The cells of each."""
+    found: dict[str, list[Results]] = {}
+    for cell in results:
+        if cell.cell:
+            found.setdefault(cell.grid_name, []).append(cell)
+    return list(found.values())
 
 
 def by_task(results: list[Results]) -> dict[str, list[Results]]:

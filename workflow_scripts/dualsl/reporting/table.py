@@ -77,11 +77,12 @@ class Table:
             return "r" if self.is_numeric(column) else "l"
 
         title = re.sub(r"^Table \d+\. ", "", self.title)  # LaTeX numbers its tables itself
+        notes = for_latex(" ".join(self.notes))
         lines = [
             r"% Needs the packages booktabs and adjustbox, and \usepackage[T1]{fontenc}.",
             "% Text in other scripts than Latin needs XeLaTeX or LuaLaTeX, and a font that has it.",
             r"\begin{table*}\centering",
-            rf"\caption{{{for_latex(' '.join([title + '.', *self.notes]))}}}",
+            rf"\caption{{{for_latex(title)}.}}\label{{tab:{self.name}}}",
             r"\begin{adjustbox}{max totalsize={\linewidth}{0.8\textheight}}",
             rf"\begin{{tabular}}{{{''.join(map(alignment, range(len(self.header))))}}}",
             r"\toprule",
@@ -91,6 +92,7 @@ class Table:
             r"\bottomrule",
             r"\end{tabular}",
             r"\end{adjustbox}",
+            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {notes}}}",
             r"\end{table*}",
         ]
         return "\n".join(lines) + "\n"

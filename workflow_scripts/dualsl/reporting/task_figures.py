@@ -19,9 +19,7 @@ def figures(results: list[Results]) -> Iterator[Plot]:
             yield samples(experiment)
         if section == "translation":
             yield lambda_curve(f"figure1a_{experiment.name}", experiment)
-            remark = (
-                "Decoded with valid_beam, which is greedy unless set, so below the tables' BLEU."
-            )
+            remark = "Decoding is greedy unless valid_beam is set, so BLEU is below the tables'."
             yield training_curve(f"figure1b_{experiment.name}", experiment, remark)
         else:
             yield lambda_curve(f"lambda_{experiment.name}", experiment)
@@ -48,4 +46,5 @@ def samples(results: Results) -> Plot:
     caption = (
         f"The first samples of {len(classes)} classes. Both generators draw from the same noise."
     )
-    return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure)
+    title = f"Generated images, for {results.name}"
+    return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure, title)

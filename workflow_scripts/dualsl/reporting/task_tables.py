@@ -1,4 +1,4 @@
-"""The tables of each task. The first leads its section of the report."""
+"""The tables of each task."""
 
 from collections.abc import Iterator
 

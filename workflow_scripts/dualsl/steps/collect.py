@@ -72,14 +72,14 @@ def collect(spec: Spec, experiment: CollectedExperiment) -> tuple[pd.DataFrame, 
         key_of(run) | row | {"selected": True}
         for run, row in example_errors(spec, experiment, selected)
     ]
-    rows = pd.concat([rows, pd.DataFrame(errors)]).assign(experiment=experiment.name)
+    rows = pd.concat([rows, pd.DataFrame(errors)]).assign(experiment=experiment.cell_of)
     about = experiment.model_dump(exclude={"runs", "scores", "marginals", "label"}) | {
         "headline": {role: metric.name for role, metric in headline.items()},
         "facts": facts,
         "unalike": unalike_arms(spec, selected),
         "notes": evaluation_of(spec, runs[0])["notes"],
     }
-    return rows[COLUMNS], about
+    return rows[COLUMNS].assign(**experiment.cell), about
 
 
 def key_of(run: CollectedRun) -> dict[str, Any]:

@@ -4,6 +4,7 @@ If a run with a penalty diverges, that is its result, and the rest of the sweep 
 """
 
 import logging
+from functools import partial
 
 from dualsl.errors import DivergedError
 from dualsl.files import write_json
@@ -24,7 +25,9 @@ def run(job: Job) -> None:
     lambdas = scaled_lambdas(job, settings)
     scores = load_scores(job.spec, "train") if lambdas else {}
     with open_data(job) as data:
-        context = Context(data, load_models(job, settings.marginals, data), lambdas, scores)
+        architectures = {role: learner.model for role, learner in settings.learners.items()}
+        starts = partial(load_models, job, architectures, data)
+        context = Context(data, load_models(job, settings.marginals, data), lambdas, scores, starts)
         objective = settings.objective.load()(context, **settings.options)
         if not lambdas:
             return fit_or_explain(job, settings, data, objective)

@@ -9,8 +9,10 @@ import numpy as np
 from safetensors import safe_open
 
 from dualsl.arms import ARMS, ROLES
-from dualsl.metrics.metric import load_metric
-from dualsl.reporting.gains import error_over_examples
+from dualsl.metrics.likelihood import nll
+from dualsl.metrics.metric import POOLED, load_metric
+from dualsl.reporting.gains import errors_over_examples
+from dualsl.reporting.pairings import ERROR_PREFIXES, pairings_of
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.step_settings import CollectedExperiment, CollectedRun
 
@@ -23,30 +25,23 @@ def example_errors(
     for run in runs:
         seeds_of[run.variant, run.arm].append(run)
 
-    def statistics(variant: str, arm: str | None, key: str) -> list[np.ndarray]:
+    def statistics(variant: str, arm: str, key: str) -> list[np.ndarray]:
         """Of each seed, or of none if the arm has no such figure."""
         found = []
-        for run in seeds_of.get((variant, arm), ()) if arm else ():
+        for run in seeds_of.get((variant, arm), ()):
             with safe_open(spec.input(run.evaluation) / f"{run.name}.safetensors", "np") as file:
                 found += [file.get_tensor(key)] if key in list(file.keys()) else []
         return found
 
-    for (variant, arm), role in product(seeds_of, sorted(ROLES)):
-        for metric in map(load_metric, experiment.metrics[role]):
-            # A gain is over the arm's control, or else over the same arm with the other decoder.
-            for ending, control in {
-                "": ARMS[arm].control,
-                "_dual_inference": arm,
-                "_alone": arm,
-            }.items():
-                ours = statistics(variant, arm, f"{role} test {metric.name}{ending}")
-                theirs = statistics(variant, control, f"{role} test {metric.name}") if ours else []
-                if theirs:
-                    value = error_over_examples(metric, list(zip(ours, theirs, strict=True)))
-                    row = {
-                        "model": role,
-                        "split": "test",
-                        "metric": f"gain_se_{metric.name}{ending}",
-                        "value": value,
-                    }
-                    yield from ((run, row) for run in seeds_of[variant, arm])
+    for (variant, arm), role, split in product(seeds_of, sorted(ROLES), ("test", POOLED)):
+        metrics = [*map(load_metric, experiment.metrics[role]), nll]
+        for metric, pairing in product(metrics, pairings_of(ARMS[arm])):
+            key = f"{role} {split} {metric.name}"
+            ours = statistics(variant, arm, key + pairing.ending)
+            if not (theirs := statistics(variant, pairing.against, key) if ours else []):
+                continue
+            errors = errors_over_examples(metric, list(zip(ours, theirs, strict=True)))
+            for prefix, value in zip(ERROR_PREFIXES, errors, strict=True):
+                name = pairing.error_name(prefix, metric.name)
+                row = {"model": role, "split": split, "metric": name, "value": value}
+                yield from ((run, row) for run in seeds_of[variant, arm])

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from dualsl.arms import ROLES
+from dualsl.arms import ROLES, SECOND
 from dualsl.data.overlap import TRAINED_ON
-from dualsl.files import MODEL, link_or_copy, link_tree, write_json
+from dualsl.files import MODEL, SECOND_MEMBERS, link_or_copy, link_tree, write_json
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.step_settings import CollectedExperiment, CollectedRun
 
@@ -34,11 +34,17 @@ def export(
         link_or_copy(spec.input(job) / weights, folder / weights)
         digests[weights] = spec.record_of(job)["files"][weights]
         link_tree(spec.input(job) / role, folder / role)
+    for role in ROLES:
+        if SECOND + role in run.trained:
+            job, weights = run.trained[SECOND + role], f"{role}.safetensors"
+            (folder / SECOND_MEMBERS).mkdir(exist_ok=True)
+            link_or_copy(spec.input(job) / weights, folder / SECOND_MEMBERS / weights)
+            digests[f"{SECOND_MEMBERS}/{weights}"] = spec.record_of(job)["files"][weights]
     for name in data_digests:
         if name.rpartition("/")[0] in run.pretrained:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             link_or_copy(spec.input(experiment.data) / name, folder / name)
             digests[name] = data_digests[name]
-    about = experiment.model_dump(include={"name", "task", "evaluation", "metrics"})
+    about = experiment.model_dump(include={"name", "cell_of", "task", "evaluation", "metrics"})
     about |= run.model_dump(include={"variant", "arm", "lambda_scale", "seed", "models"})
     write_json(folder / MODEL, about | validated | {"digests": digests})

@@ -24,9 +24,13 @@ def save_scores(spec: Spec, folder: Path, scores: dict[str, Tensor], held_out: b
     (folder / FILE).write_bytes(save(scores, {"data": data_digest(spec, held_out)}))
 
 
-def load_scores(spec: Spec, split: str) -> dict[str, Tensor]:
-    """`x` and `y`, and of generated text `truth`: the four exact terms of each pair's gap."""
-    path = spec.input("scores" if split == "train" else "held_out_scores") / FILE
+def load_scores(spec: Spec, split: str, run: str = "") -> dict[str, Tensor]:
+    """`x` and `y`, and of generated text `truth`: the four exact terms of each pair's gap.
+
+    A job that serves several runs names the `run`.
+    """
+    need = "scores" if split == "train" else "held_out_scores"
+    path = spec.input(f"{run}/{need}" if run else need) / FILE
     with safe_open(path, "pt") as file:
         if file.metadata()["data"] != data_digest(spec, split != "train"):
             raise UserError(

@@ -1,25 +1,26 @@
-"""The tables and figures → report.html."""
+"""The tables and figures → report.html, and its opening sentences as verdict.txt."""
 
 from pathlib import Path
 
+from dualsl.files import write_lines
 from dualsl.reporting.caveats import caveats
+from dualsl.reporting.findings import sentences
 from dualsl.reporting.page import render
-from dualsl.reporting.results import by_task, load_results
-from dualsl.reporting.verdict import sentences
-from dualsl.steps.tables import tables_of, verdict_tables
-from dualsl.workflow.spec import Spec
+from dualsl.reporting.results import load_results
+from dualsl.steps.tables import evidence_tables, result_tables
+from dualsl.workflow.spec import VERDICT, Spec
 
 
 def run(spec: Spec) -> None:
     folder = Path(spec.results)
     everything = load_results(folder)
-    tables = {task: list(tables_of(results)) for task, results in by_task(everything).items()}
-    verdicts = [sentence for experiment in everything for sentence in sentences(experiment)]
-    notices = []
-    for name, about in {
-        experiment.about["name"]: experiment.about for experiment in everything
-    }.items():
+    verdicts, notices = list(sentences(everything)), []
+    for results in everything:
+        name, about = results.about["name"], results.about
         notices += [f"{name}. {line}" for line in caveats(about["facts"])]
         notices += [f"{name}. {line}. Run the workflow again." for line in about["unalike"]]
-    page = render(folder, verdicts, notices, verdict_tables(everything), tables)
+    evidence = {results.name: evidence_tables(results) for results in everything}
+    tables = list(result_tables(everything))
+    page = render(folder, everything, verdicts, list(dict.fromkeys(notices)), tables, evidence)
     (folder / "report.html").write_text(page, encoding="utf-8")
+    write_lines(folder / VERDICT, verdicts)

@@ -6,7 +6,8 @@ from pathlib import Path
 from dualsl.arms import ARMS
 from dualsl.reporting import comparisons
 from dualsl.reporting.evidence import evidence
-from dualsl.reporting.results import Results, by_task, load_results
+from dualsl.reporting.grid_table import grid_table
+from dualsl.reporting.results import Results, by_task, grids, load_results
 from dualsl.reporting.table import Table
 from dualsl.reporting.task_tables import tables
 from dualsl.reporting.verdict import arms
@@ -16,18 +17,20 @@ from dualsl.workflow.spec import Spec
 def run(spec: Spec) -> None:
     folder = Path(spec.results, "tables")
     folder.mkdir(exist_ok=True)
-    for results in by_task(load_results(folder.parent)).values():
-        for table in [*verdict_tables(results), *tables_of(results)]:
-            table.write(folder)
+    everything = load_results(folder.parent)
+    behind = [table for results in everything for table in evidence_tables(results)]
+    for table in [*result_tables(everything), *behind]:
+        table.write(folder)
 
 
-def verdict_tables(results: list[Results]) -> list[Table]:
-    return [table(experiment) for experiment in results for table in (arms, evidence)]
-
-
-def tables_of(results: list[Results]) -> Iterator[Table]:
-    yield from tables(results)
-    for experiment in results:
-        yield comparisons.sweep(experiment)
+def result_tables(everything: list[Results]) -> Iterator[Table]:
+    yield from map(grid_table, grids(everything))
+    for results in by_task(everything).values():
+        yield from tables(results)
+    for experiment in everything:
         if any(ARMS[arm].untrained for arm in experiment.arms):
             yield comparisons.cold_starts(experiment)
+
+
+def evidence_tables(results: Results) -> list[Table]:
+    return [arms(results), evidence(results), comparisons.sweep(results)]

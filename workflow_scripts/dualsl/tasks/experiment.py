@@ -9,6 +9,7 @@ from pydantic import (
     AfterValidator,
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PlainSerializer,
     WrapValidator,
     model_validator,
@@ -53,6 +54,7 @@ Sweep = Annotated[  # or "auto"
     PlainSerializer(lambda sweep: sweep),
 ]
 Extras = Annotated[list[Annotated[str, AfterValidator(check_extra)]], Listed]
+Seeds = Annotated[list[NonNegativeInt], Listed, Field(min_length=1)]
 if TYPE_CHECKING:
     Role = str
 else:
@@ -82,6 +84,8 @@ class Experiment(Strict):
     metrics: dict[Role, Annotated[list[str], Listed, Field(min_length=1)]] = {}
     evaluation: Strict = Strict()
     plus: TwoOptimizers | None = None
+    seeds: Seeds = [1]
+    grid: dict[str, Any] = {}  # dotted keys of these settings → the values to run the study at
     sweep: Sweep | None = None  # "auto" for users' own files, else DEFAULT_SWEEP
     extras: Extras = []
     start: dict[Role, Path | None] = {}  # finished models, as the baselines
@@ -114,6 +118,8 @@ class Experiment(Strict):
             raise ValueError("data: set `corpus: files` and `files.train` together.")
         if ("judge" in self.architectures) != bool(self.judge):
             raise ValueError(f"this task {'takes no' if self.judge else 'needs a'} `judge`.")
+        if self.dsl.marginal == "mixture" and self.sides["y"] != "labels":
+            raise ValueError("dsl.marginal: a mixture is a sum over labels, so y must be labels.")
         stages = [(role, getattr(self, role)) for role in (*ROLES, "judge", *self.marginal_roles)]
         for role, stage in [*stages, *(("primal", variant) for variant in self.variants.values())]:
             if stage:
@@ -140,8 +146,12 @@ class Experiment(Strict):
 
     @cached_property
     def lambdas(self) -> Lambdas:
-        by_length = self.lambda_over_squared_length
-        return Lambdas(xy=self.dsl.lambda_xy, yx=self.dsl.lambda_yx, over_squared_length=by_length)
+        return Lambdas(
+            xy=self.dsl.lambda_xy,
+            yx=self.dsl.lambda_yx,
+            over_squared_length=self.lambda_over_squared_length,
+            dropout_in_gap=self.dsl.dropout_in_gap,
+        )
 
     def direction(self, role: str) -> Direction:
         given, target = SIDES_OF_ROLE[role]

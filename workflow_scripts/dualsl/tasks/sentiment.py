@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat
 
-from dualsl.arms import Arm
+from dualsl.arms import LIKELIHOOD, Arm
 from dualsl.data.documents.corpus import LabelledText
 from dualsl.models.built_in import LSTMArchitecture, LSTMClassifierArchitecture
 from dualsl.strict import Strict
@@ -21,14 +21,14 @@ class Plus(TwoOptimizers):
 
     def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
         if arm.decoder == "without partner":
-            return "likelihood", {}
+            return LIKELIHOOD, {}
         return "contrast", {"contrast": self.contrast, "sharpness": self.sharpness}
 
     def training_for(self, arm: Arm) -> Training:
         if arm.decoder != "without partner":
             return self.training
         training, factor = self.training, self.control_steps
-        counts = {"max_steps": training.max_steps, "validations": training.validations}
+        counts = training.model_dump(include={"min_steps", "max_steps", "validations"})
         scaled = {name: math.ceil(factor * count) for name, count in counts.items() if count}
         return training.model_copy(update=scaled | {"epochs": factor * training.epochs})
 

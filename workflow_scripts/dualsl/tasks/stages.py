@@ -1,11 +1,11 @@
 """The settings of an experiment's stages: a model trained alone, or both trained further."""
 
 from contextlib import suppress
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import PositiveFloat, model_validator
 
-from dualsl.arms import ROLES, Arm
+from dualsl.arms import LIKELIHOOD, ROLES, Arm
 from dualsl.errors import UserError
 from dualsl.models.architecture import AnyArchitecture, Architecture, find_architecture
 from dualsl.strict import Strict
@@ -57,6 +57,8 @@ class Section(Strict):
 
     def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
         """A module of `training/objectives`, and the options of its `build`."""
+        if arm.objective == LIKELIHOOD:
+            return LIKELIHOOD, {}
         shared = {"training", *map(self.optimizer_key, ROLES)}
         return arm.objective, self.model_dump(mode="json", exclude=shared) | arm.options
 
@@ -83,6 +85,9 @@ class Dsl(TwoOptimizers):
     lambda_xy: PositiveFloat
     lambda_yx: PositiveFloat
     test_curve: bool = False  # also measure the test set at each validation, for Figure 1b
+    # For labelled data, `mixture` takes P(x) = Σ P(y) P(x|y) from the seed's baseline generator.
+    marginal: Literal["learned", "mixture"] = "learned"
+    dropout_in_gap: bool = True
 
     def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
         return arm.objective, arm.options

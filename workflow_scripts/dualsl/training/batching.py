@@ -15,7 +15,7 @@ class BatchOrder:
         self.lengths, self.training, self.seed = lengths, training, seed
         self.epoch, self.batches = 0, self._shuffle(0)
         self.mean_size = len(lengths) / len(self.batches)
-        steps = math.ceil(training.epochs * len(self.batches))
+        steps = max(math.ceil(training.epochs * len(self.batches)), training.min_steps)
         self.steps = min(steps, training.max_steps or steps)
 
     def rows(self, step: int) -> np.ndarray:

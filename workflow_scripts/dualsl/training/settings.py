@@ -23,6 +23,7 @@ class Training(Strict):
     """Which batches a run sees, and when it is validated."""
 
     epochs: PositiveFloat
+    min_steps: PositiveInt = 1  # so that a small sample is still trained on for long enough
     max_steps: PositiveInt | None = None
     examples: PositiveInt | None = None  # train on the first so many only
     batch_size: PositiveInt
@@ -37,6 +38,7 @@ class Lambdas(Strict):
     xy: float
     yx: float
     over_squared_length: bool = False  # of x, as the paper has it for reviews
+    dropout_in_gap: bool = True
 
 
 class Optimizer(Strict):

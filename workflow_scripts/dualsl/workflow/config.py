@@ -9,7 +9,6 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     Field,
     NonNegativeFloat,
-    NonNegativeInt,
     PositiveInt,
     ValidationError,
 )
@@ -18,10 +17,11 @@ from dualsl.data.corpus import check_name
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.strict import Listed, Strict
-from dualsl.tasks.experiment import Experiment, Extras, Sweep
+from dualsl.tasks.experiment import Experiment, Extras, Seeds, Sweep
 from dualsl.tasks.lookup import find_task
 from dualsl.tasks.stages import merge
 from dualsl.training.settings import Precision, Speedups
+from dualsl.workflow.grid import Cell, cells_of
 
 
 class Options(Speedups):
@@ -30,8 +30,8 @@ class Options(Speedups):
     format: Literal[1] = 1  # of config files
     preset: str
     experiments: Annotated[list[str], Listed, Field(min_length=1)]
-    seeds: Annotated[list[NonNegativeInt], Listed, Field(min_length=1)]
-    sweep: Sweep | None = None  # for every experiment, in place of its own
+    seeds: Seeds | None = None  # for every experiment, in place of its own
+    sweep: Sweep | None = None  # likewise
     extras: Extras | None = None  # likewise
     data: Path | None = None
     precision: Precision = "auto"
@@ -46,7 +46,9 @@ class Options(Speedups):
 @dataclass
 class Config:
     options: Options
-    experiments: dict[str, Experiment]
+    written: dict[str, Experiment]  # as the config has them
+    experiments: dict[str, Experiment]  # with each cell of a grid as one
+    cells: dict[str, Cell]  # of each of those
 
 
 def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any]) -> Config:
@@ -77,8 +79,17 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
             raise UserError(f"config: experiments: {unknown(kind, name, blocks)}")
     experiments = {name: check_experiment(name, block) for name, block in blocks.items()}
     chosen = {name: experiments[name] for name in options.experiments}
-    check_extras(options.extras or [], chosen)
-    return Config(options, chosen)
+    config = Config(options, chosen, {}, {})
+    for name in chosen:
+        for cell_name, cell, block in cells_of(name, blocks[name]):
+            if cell.values and cell_name in {*blocks, *config.cells}:
+                raise UserError(f"config: {name}.grid: the name {cell_name} is taken.")
+            config.cells[cell_name] = cell
+            config.experiments[cell_name] = (
+                check_experiment(cell_name, block) if cell.values else chosen[name]
+            )
+    check_extras(options.extras or [], config.experiments)
+    return config
 
 
 def check_extras(extras: Iterable[str], experiments: dict[str, Experiment]) -> None:

@@ -2,10 +2,11 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
-from dualsl.arms import ARMS, ROLES, Arm, join, trained_control
+from dualsl.arms import ARMS, LIKELIHOOD, ROLES, SECOND, Arm, join, trained_control
 from dualsl.data.prepared import UNPAIRED, text_of
 from dualsl.errors import UserError
 from dualsl.import_paths import ImportPath
@@ -19,6 +20,7 @@ from dualsl.training.settings import Optimizer, Speedups
 from dualsl.workflow import step_settings as steps
 from dualsl.workflow.config import Options
 from dualsl.workflow.fingerprint import Code
+from dualsl.workflow.grid import Cell
 from dualsl.workflow.runs import Run, list_runs
 from dualsl.workflow.sources import RawData, add_local_model
 from dualsl.workflow.spec import Spec, code_named_in, make_spec
@@ -26,12 +28,16 @@ from dualsl.workflow.starts import read_starts
 
 # Its baselines decide an automatic sweep, so that `seeds` can change without changing the λ.
 SWEEP_SEED = 1
-LAMBDAS = {"lambdas.xy": "dsl.lambda_xy", "lambdas.yx": "dsl.lambda_yx"}
+LAMBDAS = {
+    "lambdas.xy": "dsl.lambda_xy",
+    "lambdas.yx": "dsl.lambda_yx",
+    "lambdas.dropout_in_gap": "dsl.dropout_in_gap",
+}
 
 
-def seed_for(purpose: str, seed: int) -> int:
+def seed_for(purpose: str, seed: int, second: bool = False) -> int:
     """Separate random streams for the models of one seed."""
-    return zlib.crc32(f"{purpose} {seed}".encode())
+    return zlib.crc32(f"{SECOND * second}{purpose} {seed}".encode())
 
 
 class ExperimentJobs:
@@ -54,7 +60,8 @@ class ExperimentJobs:
         extras = experiment.extras if options.extras is None else options.extras
         possible: list[str] = list(filter(experiment.can_run, extras))
         sweep = experiment.scales(options.sweep)
-        self.runs = list(list_runs(list(self.primals), options.seeds, sweep, possible))
+        seeds = options.seeds or experiment.seeds
+        self.runs = list(list_runs(list(self.primals), seeds, sweep, possible))
         self.starts = read_starts(name, experiment, results)
         self.trained = cache(self._trained)
         self.data = self.prepare()
@@ -87,7 +94,7 @@ class ExperimentJobs:
         return self.primals[variant] if role == "primal" else getattr(self.experiment, role)
 
     def models(self, roles: Iterable[str], variant: str = "") -> dict[str, Architecture]:
-        return {role: self.stage(role, variant).model for role in roles}
+        return {role: self.stage(role.removeprefix(SECOND), variant).model for role in roles}
 
     def learner(
         self, role: str, variant: str = "", optimizer: Optimizer | None = None
@@ -161,46 +168,56 @@ class ExperimentJobs:
         files = {"start": str(start.folder)}
         return self.add(f"adopt/{role}", settings, {"data": self.data}, reads=[], files=files)
 
-    def baseline(self, role: str, variant: str, seed: int) -> str:
+    def baseline(self, role: str, variant: str, seed: int, second: bool = False) -> str:
         if role in self.starts:
             return self.adopt(role)
         settings = steps.Train(
             learners={role: self.learner(role, variant)},
             training=self.stage(role, variant).training,
-            seed=seed_for(role, seed),
+            seed=seed_for(role, seed, second),
             speedups=self.speedups,
         )
-        job = "baseline/" + join(variant if role == "primal" else "", role, f"seed{seed}")
+        variant = variant if role == "primal" else ""
+        job = "baseline/" + join(variant, role, "second" * second, f"seed{seed}")
         return self.add(job, settings, {"data": self.data}, config_keys=self.config_keys(role))
 
-    def score(self, held_out: bool, examples: int | None = None) -> str:
-        """Of the held-out splits, or of the first so many training examples."""
-        corpus, usual = self.experiment.data, examples == self.experiment.dsl.training.examples
-        job = "score/" + ("held-out" if held_out else "marginals" if usual else "cold-start")
+    def score(self, seed: int, held_out: bool, examples: int | None = None) -> str:
+        """Of the held-out splits, or of the first so many training examples.
+
+        All seeds share the job, unless P(x) is the mixture of each one's own generator.
+        """
+        corpus, dsl = self.experiment.data, self.experiment.dsl
+        usual, mixture = examples == dsl.training.examples, dsl.marginal == "mixture"
+        rows = "held-out" if held_out else "marginals" if usual else "cold-start"
+        job = "score/" + join(rows, f"seed{seed}" * mixture)
         if f"{self.name}/{job}" in self.specs:
             return f"{self.name}/{job}"
+        marginals = self.marginals if held_out or not mixture else {}
         settings = steps.Score(
-            marginals=self.models(self.marginals),
-            metrics={role: self.metrics_of(role)[0] for role in self.marginals if held_out},
+            marginals=self.models(marginals),
+            mixture=self.stage("dual").model if mixture else None,
+            metrics={role: self.metrics_of(role)[0] for role in marginals if held_out},
             held_out=held_out,
             examples=examples,
             true_log_probs=ImportPath.of(corpus.true_log_probs) if corpus.knows_truth() else None,
         )
-        needs, keys = {"data": self.data, **self.marginals}, {"examples": "dsl.training.examples"}
-        for role in self.marginals:
+        needs = {"data": self.data, **marginals}
+        if mixture:
+            needs["dual"] = self.baseline("dual", "", seed)
+        keys = {"examples": "dsl.training.examples", "mixture": "dual.model"}
+        for role in marginals:
             keys |= self.config_keys(role)
         return self.add(
             job, settings, needs, reads=None if held_out else ["train"], config_keys=keys
         )
 
-    @cached_property
-    def scores(self) -> str:
-        return self.score(held_out=False, examples=self.experiment.dsl.training.examples)
+    def training_scores(self, seed: int) -> str:
+        return self.score(seed, held_out=False, examples=self.experiment.dsl.training.examples)
 
     def sweep(self, variant: str) -> str:
         baselines = {role: self.baseline(role, variant, SWEEP_SEED) for role in ROLES}
         settings = steps.Sweep(models=self.models(ROLES, variant), lambdas=self.experiment.lambdas)
-        needs = {"data": self.data, "scores": self.scores, **baselines}
+        needs = {"data": self.data, "scores": self.training_scores(SWEEP_SEED), **baselines}
         keys = LAMBDAS | {f"models.{role}": f"{role}.model" for role in ROLES}
         job = "sweep/" + join(variant, "auto")
         return self.add(job, settings, needs, reads=["train"], config_keys=keys)
@@ -228,20 +245,21 @@ class ExperimentJobs:
         keys |= {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
         keys |= {"watched": "dsl.test_curve", "options": str(arm.section), "marginals": "marginal"}
 
-        marginals = self.marginals if section.needs_marginals else {}
+        objective, options = section.objective_for(arm)
+        pairs_only = objective == LIKELIHOOD
+        marginals = self.marginals if section.needs_marginals and not pairs_only else {}
         needs |= marginals
         if arm.penalty:
-            needs["scores"] = self.score(held_out=False, examples=training.examples)
+            needs["scores"] = self.score(run.seed, held_out=False, examples=training.examples)
         if run.automatic:
             needs["sweep"] = self.sweep(run.variant)
         self.check_models(arm, self.models([*ROLES, *marginals], run.variant))
 
-        objective, options = section.objective_for(arm)
         curve = arm.test_curve and experiment.dsl.test_curve
         settings = steps.Dual(
             learners=learners,
             training=training,
-            seed=seed_for("joint", run.seed),
+            seed=seed_for("joint", run.seed, run.second),
             speedups=self.speedups,
             watched=("valid", "test") if curve else (),
             objective=f"dualsl.training.objectives.{objective}:build",
@@ -250,8 +268,11 @@ class ExperimentJobs:
             lambdas=experiment.lambdas if arm.penalty else None,
             lambda_scale=run.lambda_scale,
         )
-        reads = ["test"] * curve + list(UNPAIRED.values()) * section.reads_unpaired
-        comparison = f"{self.name}/dual/{run.beside((trained_control(arm) or arm).name).name}"
+        reads = ["test"] * curve
+        if section.reads_unpaired and not pairs_only:
+            reads += UNPAIRED.values()
+        control = replace(run.beside((trained_control(arm) or arm).name), second=False)
+        comparison = f"{self.name}/dual/{control.name}"
         job = f"dual/{run.name}"
         return self.add(job, settings, needs, reads=reads, comparison=comparison, config_keys=keys)
 
@@ -277,10 +298,14 @@ class ExperimentJobs:
 
     def _trained(self, run: Run) -> dict[str, str]:
         """The job that trains each of the run's models."""
-        if ARMS[run.arm].section:
+        if (arm := ARMS[run.arm]).ensemble:
+            first = run.beside(str(arm.control))
+            second = self.trained(replace(first, second=True))
+            return self.trained(first) | {SECOND + role: second[role] for role in ROLES}
+        if arm.section:
             jobs = dict.fromkeys(ROLES, self.dual(run))
         else:
-            jobs = {role: self.baseline(role, run.variant, run.seed) for role in ROLES}
+            jobs = {role: self.baseline(role, run.variant, run.seed, run.second) for role in ROLES}
         if self.experiment.judge:
             jobs["judge"] = self.baseline("judge", "", seed=0)
         return jobs
@@ -290,15 +315,14 @@ class ExperimentJobs:
         job = "evaluate/" + ("all" if together else run.name)
         if f"{self.name}/{job}" in self.specs:
             return f"{self.name}/{job}"
-        needs = {
-            "data": self.data,
-            "scores": self.scores,
-            "held_out_scores": self.score(held_out=True),
-        }
-        runs = {}
+        needs, runs = {"data": self.data}, {}
         for member in self.runs if together else [run]:
             arm, trained = ARMS[member.arm], self.trained(member) | self.marginals
-            needs |= {f"{member.name}/{role}": name for role, name in trained.items()}
+            inputs = trained | {
+                "scores": self.training_scores(member.seed),
+                "held_out_scores": self.score(member.seed, held_out=True),
+            }
+            needs |= {f"{member.name}/{role}": name for role, name in inputs.items()}
             runs[member.name] = steps.EvaluatedRun(
                 models=self.models(trained, member.variant),
                 decoder=arm.decoder,
@@ -315,7 +339,7 @@ class ExperimentJobs:
         )
         return self.add(job, settings, needs)
 
-    def summary(self) -> steps.CollectedExperiment:
+    def summary(self, cell: Cell) -> steps.CollectedExperiment:
         """Adds every job, and says for `collect` which of them holds each result."""
         experiment, runs = self.experiment, []
         for run in self.runs:
@@ -343,6 +367,8 @@ class ExperimentJobs:
         trainings["cold_start"] = experiment.cold_start
         return steps.CollectedExperiment(
             name=self.name,
+            cell_of=cell.experiment,
+            cell=cell.values,
             task=experiment.task,
             paper_section=experiment.paper_section,
             metrics=metrics,
@@ -357,6 +383,6 @@ class ExperimentJobs:
             },
             runs=runs,
             data=self.data,
-            scores=self.score(held_out=True),
+            scores=self.score(self.runs[0].seed, held_out=True),
             marginals=self.marginals,
         )

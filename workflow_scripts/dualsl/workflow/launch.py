@@ -11,6 +11,7 @@ import threading
 from multiprocessing.connection import Connection, wait
 
 from dualsl.workflow import messages
+from dualsl.workflow.spec import REPORTS
 
 MODULE = "dualsl.steps"
 # Nothing of this package that computes, so that each job runs the code whose fingerprint it checks.
@@ -22,11 +23,16 @@ PRELOADED = [
     "safetensors.torch",
     "pydantic.main",
     "sacrebleu",
+    "sacremoses",
+    "pandas",
+    "scipy.special",
     "snakemake.cli",
+    "dualsl.workflow.quick_exit",  # last, so that it runs first
 ]
 LONGEST_TMPDIR = 70  # the server's socket lies below it, and a socket's path has 107 bytes
 
 _reaping = threading.Lock()  # starting one process reads the exit status of the others
+_serving = threading.Event()  # once it has started, forking is quicker for the reports too
 _interrupted = threading.Event()  # a signal ended the server, so no job may start another
 
 
@@ -34,6 +40,7 @@ def launch(job: str, words: list[str], threads: int, fork: bool) -> None:
     """Does what `python -m dualsl.steps WORDS` does."""
     command = [sys.executable, "-m", MODULE, *words]
     os.environ["OMP_NUM_THREADS"] = str(threads)
+    fork = fork or (job in REPORTS and _serving.is_set())
     fork = fork and len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TMPDIR
     if status := run_forked(words) if fork else subprocess.call(command):
         if status == -signal.SIGKILL:
@@ -46,6 +53,7 @@ def launch(job: str, words: list[str], threads: int, fork: bool) -> None:
 def run_forked(words: list[str]) -> int | None:
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(PRELOADED)
+    _serving.set()
     # SIGTERM ends the server at once. This pipe stays open until the job has saved its checkpoint.
     ended, alive = context.Pipe(duplex=False)
     process = context.Process(target=run_step, args=[words, alive])

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import sys
+import textwrap
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
@@ -13,15 +14,16 @@ from filelock import BaseFileLock, Timeout
 
 from dualsl.digests import has_digest
 from dualsl.errors import UserError
-from dualsl.files import write_json
+from dualsl.files import read_lines, write_json
 from dualsl.locks import lock_at, seconds_to_free
+from dualsl.tasks.lookup import BUILT_IN
 from dualsl.workflow import copies, earlier_models, hardware
 from dualsl.workflow.config import Config, load_config
 from dualsl.workflow.fingerprint import Code
 from dualsl.workflow.messages import INTERRUPTED
 from dualsl.workflow.plan import Plan, make_plan
 from dualsl.workflow.rehearsal import REHEARSING, rehearsal_plan
-from dualsl.workflow.spec import REPORTS
+from dualsl.workflow.spec import REPORTS, VERDICT
 from dualsl.workflow.states import Survey, retraining
 from dualsl.workflow.store import Store
 
@@ -115,7 +117,7 @@ def write_specs(plan: Plan) -> None:
     for name in plan.specs:
         plan.write_spec(name)
     # So `specs/` holds each experiment's latest plan, and `dualsl clean` can tell what it dropped.
-    for experiment in plan.options["experiments"]:
+    for experiment in plan.experiments:
         for folder in Path(plan.results, "specs").glob(f"{experiment}/*/*"):
             if "/".join(folder.parts[-3:]) not in plan.specs:
                 shutil.rmtree(folder)
@@ -147,16 +149,29 @@ def say_what_trains_again(lines: list[str]) -> None:
 def succeed(plan: Plan, scheduled: Collection[str]) -> None:
     if "collect" in scheduled:
         note_overrides(plan)
-    report = Path(plan.results, "report.html")
     if "report" in scheduled or "report" not in plan.stale:  # or it is out of date
-        print(f"\nReport: {report.absolute()}", file=sys.stderr)
-    if plan.options["preset"] == "quick" and not plan.is_rehearsal:
-        command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
-        print(f"Its data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr)
+        conclude(plan)
+
+
+def conclude(plan: Plan) -> None:
+    if not plan.is_rehearsal:
+        for sentence in read_lines(Path(plan.results, VERDICT)):
+            print("", textwrap.fill(sentence, 100), sep="\n", file=sys.stderr)
+        corpora = (spec.settings["data"] for spec in plan.specs.values() if spec.step == "prepare")
+        if all(data["corpus"] == "generated" for data in corpora) and has_built_in_tasks(plan):
+            command = "snakemake" if Path("Snakefile").exists() else "dualsl run"
+            print(
+                f"\nThe data is generated. For real data:\n  {command} {REAL_DATA}", file=sys.stderr
+            )
+    print(f"\nReport: {Path(plan.results, 'report.html').absolute()}", file=sys.stderr)
+
+
+def has_built_in_tasks(plan: Plan) -> bool:
+    return all(about["task"] in BUILT_IN for about in plan.specs["collect"].settings["experiments"])
 
 
 def fail(plan: Plan) -> None:
-    """Ends with the first job's complaint, below Snakemake's own account of the failure."""
+    """Ends with the first job's complaint."""
     with suppress(OSError):
         earlier_models.drop_current(Path(plan.results))
     if (notice := NOTICES / "error").exists():

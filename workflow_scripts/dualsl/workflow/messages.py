@@ -53,23 +53,27 @@ def say_once(name: str, text: str) -> None:
 @contextmanager
 def reporting_errors(job: str, log_file: Path | None = None) -> Iterator[None]:
     """Logs under the job's name, and ends with one message for a fault that the user can mend."""
-    handlers: list[logging.Handler] = [logging.StreamHandler()]
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    handlers: list[logging.Handler] = [terminal]
     try:
         if log_file:
             log_file.parent.mkdir(parents=True, exist_ok=True)
             handlers.append(logging.FileHandler(log_file, encoding="utf-8"))
         logging.basicConfig(format=f"{job}: %(message)s", handlers=handlers, force=True)
         logging.raiseExceptions = False
-        log.setLevel(logging.INFO)
+        log.setLevel(logging.DEBUG)
         yield
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
-        if (cause := explain(error)) is None:
-            log.exception("failed unexpectedly")
-        else:
-            log.error("error: %s", cause)
-            leave_notice("error", f"{job}: {cause}")
+        cause = explain(error)
+        said = cause or f"it failed unexpectedly, with {error!r}"
+        where = f"\nIts log: {log_file}" if log_file else ""
+        # The workflow ends with the first failure's notice, so that one need not be shown twice.
+        if leave_notice("error", f"{job}: {said}{where}") and NOTICES in os.environ and log_file:
+            terminal.setLevel(logging.CRITICAL)
+        log.error("error: %s", said, exc_info=cause is None)
         # A file system or a GPU may do better next time.
         if cause == OUT_OF_MEMORY or not isinstance(error, OSError | RuntimeError):
             leave_notice(failure_notice(job), "")

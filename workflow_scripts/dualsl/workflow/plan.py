@@ -32,6 +32,11 @@ class Plan:
     def is_rehearsal(self) -> bool:
         return bool(self.specs["collect"].rehearsed_examples)
 
+    @property
+    def experiments(self) -> list[str]:
+        """With each cell of a grid as one."""
+        return [about["name"] for about in self.specs["collect"].settings["experiments"]]
+
     def spec_text(self, job: str) -> str:
         return json.dumps({"format": FORMAT, **vars(self.specs[job])}, sort_keys=True)
 
@@ -75,7 +80,7 @@ def make_plan(config: Config, subfolder: str = "") -> Plan:
     for name, experiment in config.experiments.items():
         raw = locate(name, experiment.data, options.data)
         jobs = ExperimentJobs(name, experiment, options, raw, plan.results, code)
-        summaries.append(jobs.summary())
+        summaries.append(jobs.summary(config.cells[name]))
         plan.specs |= jobs.specs
         for path, source in raw.downloads.items():
             copies = [word or "-" for copy in source.copies() for word in copy]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from dualsl.files import read_json
@@ -12,7 +13,7 @@ from dualsl.workflow.time_left import SCORING_COST, seconds_for, work_of
 
 REHEARSING = "DUALSL_REHEARSAL"  # set in the environment of the workflow
 EXAMPLES = {"cpu": 2, "gpu": 256}  # that are scored, and kept of each held-out split
-SCALE_AND_SEED = re.compile(r"(-(x[\d.e+-]+|auto\d+))?-seed\d+$")
+SCALE_AND_SEED = re.compile(r"(-(x[\d.e+-]+|auto\d+|second))?-seed\d+$")
 
 
 def rehearsal_plan(config: Config, device: str) -> Plan:
@@ -26,7 +27,9 @@ def rehearsal_plan(config: Config, device: str) -> Plan:
             changes["evaluation"] = experiment.evaluation.model_copy(update={"samples": 1})
         experiments[name] = experiment.model_copy(update=changes)
     options = config.options.model_copy(update={"seeds": [1], "sweep": None})
-    plan = make_plan(Config(options, experiments), f"rehearsal-{device}")
+    plan = make_plan(
+        replace(config, options=options, experiments=experiments), f"rehearsal-{device}"
+    )
     for spec in plan.specs.values():
         spec.rehearsed_examples = EXAMPLES[device]
         if spec.step == "score" and not spec.settings["held_out"]:
@@ -63,7 +66,7 @@ def project(study: Plan, rehearsal: Plan) -> Iterator[dict[str, Any]]:
     }
     for control, dsl in measured_by_dsl(rehearsal).items():
         records[stage_of(control)] = records[stage_of(dsl)]
-    for experiment in study.options["experiments"]:
+    for experiment in study.experiments:
         specs = [spec for name, spec in study.specs.items() if name.startswith(f"{experiment}/")]
         counts = records[f"{experiment}/prepare/data"]["rehearsal"]["counts"]
         paces = {

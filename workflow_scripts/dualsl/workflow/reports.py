@@ -6,13 +6,13 @@ from pathlib import Path
 from dualsl.digests import digest_json, digest_path
 from dualsl.files import names_under, read_json, write_json
 from dualsl.workflow import copies
-from dualsl.workflow.spec import REPORTS, Record, Spec
+from dualsl.workflow.spec import REPORTS, VERDICT, Record, Spec
 
 
 def outputs_of(spec: Spec) -> list[str]:
     """Within the preset's folder."""
     if spec.step != "collect":
-        return ["report.html" if spec.step == "report" else spec.step]
+        return ["report.html", VERDICT] if spec.step == "report" else [spec.step]
     models = [f"models/{experiment['name']}" for experiment in spec.settings["experiments"]]
     return ["metrics.csv", "provenance.json", "predictions", *models]
 

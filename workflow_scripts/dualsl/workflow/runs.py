@@ -15,15 +15,17 @@ class Run:
     lambda_scale: float
     seed: int
     automatic: bool = False  # `lambda_scale` is a place in an automatic sweep, from 1
+    second: bool = False  # it gives the second members of that seed's ensembles
 
     @property
     def name(self) -> str:
         scale = f"{'auto' if self.automatic else 'x'}{self.lambda_scale:.12g}"
-        return join(self.variant, self.arm, scale if self.lambda_scale else "", f"seed{self.seed}")
+        parts = self.arm, scale if self.lambda_scale else "", "second" * self.second
+        return join(self.variant, *parts, f"seed{self.seed}")
 
     def beside(self, arm: str) -> "Run":
         """That of an arm without a λ, for the same variant and seed."""
-        return Run(self.variant, arm, 0.0, self.seed)
+        return Run(self.variant, arm, 0.0, self.seed, second=self.second)
 
 
 def list_runs(

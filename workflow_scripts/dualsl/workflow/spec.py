@@ -12,6 +12,7 @@ from dualsl.strict import Strict
 from dualsl.workflow.fingerprint import Code
 
 RECORD = "provenance.json"  # in each stored job's result
+VERDICT = "verdict.txt"  # in the preset's folder: the sentences with which the report opens
 REPORTS = ("collect", "tables", "figures", "report")  # the steps that span all experiments
 TRAINING_STEPS = ("marginal", "baseline", "dual")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dualsl.digests import digest_path
 from dualsl.errors import UserError
-from dualsl.files import read_model_description
+from dualsl.files import SECOND_MEMBERS, read_model_description
 from dualsl.tasks.experiment import Experiment
 from dualsl.tasks.lookup import stored_architecture
 from dualsl.tasks.stages import Stage
@@ -29,6 +29,8 @@ def read_starts(name: str, experiment: Experiment, results: str) -> dict[str, St
         about = read_model_description(folder)
         if about["task"] != experiment.task:
             raise UserError(f"{key}: {folder} is a model for {about['task']}.")
+        if (folder / SECOND_MEMBERS).exists():
+            raise UserError(f"{key}: {folder} is an ensemble. Start from a single model.")
         if role == "primal" and experiment.variants:
             raise UserError(f"{key}: one model cannot stand for several `variants`. Remove them.")
         stage: Stage = getattr(experiment, role)

@@ -63,6 +63,7 @@ class Dual(Train):
 
 class Score(Strict):
     marginals: Models
+    mixture: AnyArchitecture | None  # the generator whose mixture over labels stands for P(x)
     metrics: dict[str, CodePath]  # of held-out splits; without any, it scores the training pairs
     held_out: bool
     examples: int | None
@@ -106,6 +107,8 @@ class CollectedRun(Strict):
 
 class CollectedExperiment(Strict):
     name: str
+    cell_of: str  # the experiment, whose own name this is unless it has a grid
+    cell: dict[str, str]  # its value on each axis
     task: str
     paper_section: str | None
     metrics: dict[str, list[CodePath]]  # those that get a gain, the headline first

@@ -44,6 +44,7 @@ def work_of(spec: Spec, counts: dict[str, int]) -> dict[str, float]:
     if not (training := settings.get("training")):
         return {}
     examples = training["epochs"] * min(counts["train"], training["examples"] or counts["train"])
+    examples = max(examples, training["min_steps"] * training["batch_size"])
     examples = min(examples, (training["max_steps"] or examples) * training["batch_size"])
     return dict.fromkeys(
         settings["learners"], examples * settings.get("options", {}).get("samples", 1)

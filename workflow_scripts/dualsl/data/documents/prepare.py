@@ -1,7 +1,7 @@
 """From reviews to tokens, labels and a vocabulary."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -32,18 +32,25 @@ def prepare(corpus: LabelledText, job: Preparation) -> None:
     files, folder = job.files, job.folder
     read = read_own_files if corpus.corpus == "files" else read_corpus
     splits, facts = read(corpus, job)
-    splits["train"] = labelled.sample(splits["train"], corpus.train_size, facts)
+    texts = splits["train"].texts
+    splits["train"], rest = labelled.sample(splits["train"], corpus.train_size, facts)
+    unpaired: list[Iterable[str]] = []
+    if corpus.rest == "unpaired":
+        unpaired.append([texts[row] for row in rest])
+    if "unpaired" in files:
+        lines = stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES)
+        unpaired.append(map(cutter_for(folder, facts), lines))
     words = {name: list(examples.items) for name, examples in splits.items()}
     facts["lengths"] = {"x": prepared.describe_lengths(list(map(len, words["train"])))}
     common = frequent(Counter(chain.from_iterable(words["train"])), corpus)
     vocabulary = Vocabulary.establish(folder, "x", common, corpus.vocabulary)
-    if "unpaired" in files:
+    if unpaired:
         held_out = {
             digest for name in prepared.SPLITS[1:] for digest in splits[name].digests.tolist()
         }
-        tokenise, cut = tokeniser_for(facts), cutter_for(folder, facts)
+        tokenise = tokeniser_for(facts)
         with (folder / "unpaired.x.txt").open("w", encoding="utf-8", newline="\n") as file:
-            for text in map(cut, stream_lines(files["unpaired"], MAX_DOCUMENT_BYTES)):
+            for text in chain(*unpaired):
                 if (tokens := tokenise(text)) and digest_text("".join(tokens)) not in held_out:
                     words["train"].append(tokens)
                     file.write(f"{text}\n")

@@ -19,6 +19,7 @@ ARCHIVE = Source(
 class LabelledImages(Sampled):
     corpus: Literal["generated", "cifar10", "files"]
     files: SplitFiles | None = None
+    rest: Literal["unused"] = "unused"  # no model learns from images without labels
     size: Annotated[int, Field(ge=8, le=128, multiple_of=4)] = 32  # the most pixels a side
     held_out: Annotated[int, Field(ge=1, le=25_000)] = 5000  # training images kept for validation
 

@@ -24,7 +24,7 @@ GENERATED_SIDE = 8
 def prepare(corpus: LabelledImages, job: Preparation) -> None:
     read = read_folders if corpus.corpus == "files" else read_corpus
     splits, facts = read(corpus, job)
-    splits["train"] = labelled.sample(splits["train"], corpus.train_size, facts)
+    splits["train"], _ = labelled.sample(splits["train"], corpus.train_size, facts)
     for name, examples in splits.items():
         prepared.write_array(job.folder, name, "x", np.asarray(examples.items))
         prepared.write_array(job.folder, name, "y", examples.labels)

@@ -6,7 +6,7 @@ import random
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, compress
+from itertools import chain, compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -74,10 +74,13 @@ class PairReader:
         return " + ".join(str((part.get(side) or part["xy"])[0]) for part in parts.values())
 
     def training(self) -> Iterator[Pair]:
+        return self.not_held_out(self.sampled)
+
+    def not_held_out(self, wanted: np.ndarray | None) -> Iterator[Pair]:
         pairs: Iterator[Pair]
         pairs = (pair for row, pair in enumerate(self.pairs("train")) if row not in self.drawn)
-        if self.sampled is not None:
-            pairs = compress(filter(all, pairs), self.sampled)
+        if wanted is not None:
+            pairs = compress(filter(all, pairs), wanted)
         x_spelling, y_spelling = map(self.respelling, "xy")
         return ((x_spelling(x), y_spelling(y)) for x, y in pairs) if self.is_wmt else pairs
 
@@ -95,6 +98,11 @@ class PairReader:
         return plain_quotes if self.is_wmt and not chinese else str
 
     def unpaired(self, side: str) -> Iterator[str]:
+        if self.sampled is not None and self.corpus.rest == "unpaired":
+            # Each pair gives one side only, so that no text's translation is there.
+            column = "xy".index(side)
+            rest = islice(self.not_held_out(~self.sampled), column, None, 2)
+            yield from (pair[column] for pair in rest)
         for part in self.parts.get("unpaired", {}).values():
             for path in part.get(side, []):
                 lines = stream_lines(path, crawled=self.corpus.corpus == "wmt")

@@ -1,5 +1,6 @@
 """Transformers' models of text: as marginals, as translators, and as generators for a label."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import batched
@@ -161,6 +162,17 @@ class Translator(Writer):
     def inputs(self, batch: Batch) -> list[str]:
         return batch.text(self.given.name)
 
+    def ensembled(self, second: "Translator") -> "Translator":
+        """This one searches, and their mean probability ranks what it finds."""
+        self.second = second
+        return self
+
+    def log_probs_of(self, prompts: Rows, targets: Rows) -> Tensor:
+        log_probs = super().log_probs_of(prompts, targets)
+        if not hasattr(self, "second"):
+            return log_probs
+        return log_probs.logaddexp(self.second.log_probs_of(prompts, targets)) - math.log(2)
+
     def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
         return Translations(self, split, target, decoding)
 
@@ -184,10 +196,9 @@ class Translator(Writer):
             outputs, real = padded(found, IGNORED, device)
             shape = len(prompts), keep
             source = getattr(batch, self.given.name)
-            scores = log_probs / real.sum(1)
-            yield Searched(
-                batch.rows.tolist(), source, outputs.view(*shape, -1), scores.view(shape)
-            )
+            scores, order = (log_probs / real.sum(1)).view(shape).sort(descending=True, stable=True)
+            ranked = outputs.view(*shape, -1).take_along_dim(order[..., None], 1)
+            yield Searched(batch.rows.tolist(), source, ranked, scores)
 
 
 def ending_at(limits: Tensor, end: int) -> Choose:

@@ -15,6 +15,7 @@ from dualsl.models.model import Decoding, Model, Outputs
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.beam_outputs import Beams, Searched
 from dualsl.models.text.encoder_decoder import EncoderDecoder
+from dualsl.models.text.ensemble import Ensemble
 from dualsl.models.text.softmax import sequence_log_prob
 
 # Hypotheses, and their source tokens, that are decoded together.
@@ -67,6 +68,10 @@ class Translator(Model):
         log_probs = sequence_log_prob(output, features, target)
         margins = sequence_log_prob(output.margin, features, target)
         return log_probs, self.label_smoothing * margins - log_probs
+
+    def ensembled(self, second: "Translator") -> "Translator":
+        self.network = Ensemble(self.network, second.network)
+        return self
 
     def search(self, split: Split, beam: int, keep: int = 1) -> Iterator[Searched]:
         self.eval()

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
-from dualsl.data.dataset import Batch
+from dualsl.arms import ROLES
+from dualsl.data.dataset import Batch, Split
 from dualsl.data.text.vocabulary import PAD
 from dualsl.duality import gap, penalties
 from dualsl.errors import UserError
@@ -13,6 +15,8 @@ from dualsl.models.kernels.streams import in_parallel
 from dualsl.models.model import Model
 from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.settings import Lambdas
+
+SAMPLED_GAPS = 500
 
 
 def build(context: Context, placebo: bool = False, true_marginals: bool = False) -> Objective:
@@ -23,7 +27,30 @@ def build(context: Context, placebo: bool = False, true_marginals: bool = False)
         log_px, _, log_py, _ = context.scores["truth"].unbind(1)
     assert context.lambdas
     device = context.data.device
-    return DualSupervised(log_px.to(device), log_py.to(device), context.lambdas, placebo)
+    objective = DualSupervised(log_px.to(device), log_py.to(device), context.lambdas)
+    if placebo:
+        train = context.data.splits["train"]
+        sample = sample_gaps(context.starts(), train, context.scores, context.lambdas)
+        gaps = torch.cat([gaps for _, gaps in sample])
+        objective.placebo = gaps - gaps.mean()
+    return objective
+
+
+@torch.no_grad()
+def sample_gaps(
+    models: Mapping[str, Model], train: Split, scores: Mapping[str, Tensor], lambdas: Lambdas
+) -> list[tuple[Batch, Tensor]]:
+    """Batches of the first training examples, with their gaps as a training step would see them."""
+    torch.manual_seed(0)
+    primal, dual = pair = [models[role].train(lambdas.dropout_in_gap) for role in ROLES]
+    buffers = [(buffer, buffer.clone()) for model in pair for buffer in model.buffers()]
+    sample = []
+    for batch in train.batches(limit=min(SAMPLED_GAPS, len(scores["x"]), len(scores["y"]))):
+        log_px, log_py = (scores[side][batch.rows.cpu()].to(batch.rows.device) for side in "xy")
+        sample.append((batch, gap(log_px, primal.log_prob(batch), log_py, dual.log_prob(batch))))
+    for buffer, before in buffers:  # batch normalisation has changed them
+        buffer.copy_(before)
+    return sample
 
 
 def weights_of(lambdas: Lambdas, batch: Batch) -> tuple[Tensor | float, Tensor | float]:
@@ -39,7 +66,7 @@ class DualSupervised:
     log_px: Tensor
     log_py: Tensor
     lambdas: Lambdas
-    placebo: bool = False  # each example gets its neighbour's gap
+    placebo: Tensor | None = None  # centred gaps, of which each example draws one for its own
     replayable = True
 
     def __call__(self, models: Mapping[str, Model], batch: Batch) -> dict[str, Tensor]:
@@ -47,10 +74,9 @@ class DualSupervised:
             lambda role: models[role].log_prob_and_loss(batch), ["primal", "dual"]
         )
         log_px, log_py = self.log_px[batch.rows], self.log_py[batch.rows]
-        if self.placebo:
-            # A batch is in random order, and rolling it leaves dropout's random numbers as in DSL.
-            gaps = gap(log_px, log_py_given_x, log_py, log_px_given_y).detach()
-            log_px = log_px + gaps.roll(1) - gaps
+        if (wanted := self.other_gaps(models, batch)) is not None:
+            # The penalty then has that value, and its gradient still goes through this pass.
+            log_px = log_px + wanted - gap(log_px, log_py_given_x, log_py, log_px_given_y).detach()
         primal_penalty, dual_penalty = penalties(
             log_px,
             log_py_given_x,
@@ -59,3 +85,17 @@ class DualSupervised:
             *weights_of(self.lambdas, batch),
         )
         return {"primal": primal_loss + primal_penalty, "dual": dual_loss + dual_penalty}
+
+    @torch.no_grad()
+    def other_gaps(self, models: Mapping[str, Model], batch: Batch) -> Tensor | None:
+        """Those to penalise in place of the step's own. They come after its passes, so that
+        dropout draws the same numbers as in the control.
+        """
+        if self.placebo is not None:
+            return self.placebo[torch.randint_like(batch.rows, len(self.placebo))]
+        if self.lambdas.dropout_in_gap:
+            return None
+        primal, dual = (models[role].eval().log_prob(batch) for role in ROLES)
+        for model in models.values():
+            model.train()
+        return gap(self.log_px[batch.rows], primal, self.log_py[batch.rows], dual)

@@ -23,3 +23,4 @@ class Context:
     # For an arm with a penalty: its λ, and the marginals' log-probabilities, by side and row.
     lambdas: Lambdas | None
     scores: Mapping[str, Tensor]
+    starts: Callable[[], Mapping[str, Model]]  # loads the baselines that the arm trains further

@@ -1,0 +1,26 @@
+"""What the verdict adds where an interval holds zero."""
+
+import pandas as pd
+import pytest
+
+from dualsl.metrics.built_in import bleu
+from dualsl.reporting.findings import outlook
+from dualsl.reporting.gains import Gain
+from dualsl.reporting.pairings import Pairing
+from dualsl.reporting.verdict import Comparison
+
+
+@pytest.mark.parametrize(
+    ("of_seeds", "of_examples", "expected"),
+    [
+        # 1.96 × 0.1. At 50 BLEU, a gain of up to 1 is small, so the others need a margin under 1.
+        (0, 0.01, "no gain larger than 0.20 in BLEU."),
+        (0, 1, "about 5 times the test examples."),  # 1.96 / √5, where √3 is not enough
+        (1 / 3, 0, "about 8 seeds."),  # 2.36 / √8, where 2.57 / √6 is not
+        (1 / 3, 1, "about 10 seeds and 10 times the test examples."),  # 2.03 × √(1/10 + 1/10)
+    ],
+)
+def test_it_bounds_the_gain_or_says_what_would(of_seeds, of_examples, expected):
+    gain = Gain(0, 3, of_seeds, of_examples, 0, 1)
+    line = Comparison("primal", bleu, "test", Pairing("dsl", "control"), pd.Series([50.0]), gain)
+    assert outlook(line, gain).endswith(expected)
