@@ -25,5 +25,5 @@ bench: .venv/installed .venv-peers/installed
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable '.[dev,huggingface]'
+	$(BIN)/pip install --editable '.[dev,huggingface,tensorboard]'
 	touch $@

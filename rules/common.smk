@@ -92,6 +92,7 @@ def run_step(rule_name, wildcards, threads, gpu=None):
     words = [plan.spec_path(job), f"--gpu={gpu or 0}", f"--threads={threads}"]
     words.append(f"--checkpoint-seconds={OPTIONS['checkpoint_seconds']}")
     words.append(f"--jobs-per-gpu={OPTIONS['jobs_per_gpu']}")
+    words += ["--tensorboard"] * OPTIONS["tensorboard"]
     fork = gpu is not None and sys.platform == "linux" and not ON_A_CLUSTER
     with progress.of(job):
         launch(job, words, threads, fork)

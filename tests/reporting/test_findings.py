@@ -17,7 +17,7 @@ from dualsl.reporting.verdict import Comparison
         (0, 0.01, "no gain larger than 0.20 in BLEU."),
         (0, 1, "about 5 times the test examples."),  # 1.96 / √5, where √3 is not enough
         (1 / 3, 0, "about 8 seeds."),  # 2.36 / √8, where 2.57 / √6 is not
-        (1 / 3, 1, "about 10 seeds and 10 times the test examples."),  # 2.03 × √(1/10 + 1/10)
+        (1 / 3, 1, "about 10 seeds and 10 times the test examples."),  # 2.06 × √(1/10 + 1/10)
     ],
 )
 def test_it_bounds_the_gain_or_says_what_would(of_seeds, of_examples, expected):

@@ -65,7 +65,7 @@ def test_a_planted_effect_of_five_points_is_found(effect, expected):
     assert verdicts(effect, of_seeds=0.05, of_examples=0.2, trials=200)[expected] >= 90
 
 
-def crossed(effect, of_seeds, of_examples, of_interaction, trials=2000):
+def crossed(effect, of_seeds, of_examples, of_interaction, trials=5000):
     """Per cent of each verdict on gains that are sums of normal parts, with these spreads."""
     random, found = np.random.default_rng(0), Counter()
     nothing = counted(np.zeros((EXAMPLES, 1)))

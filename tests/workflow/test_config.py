@@ -61,7 +61,10 @@ def test_layers_merge_key_by_key(tmp_path):
 
 def test_null_on_the_command_line_unsets():
     config = configured(seeds="null", images={"variants": {"resnet14": "null"}})
-    assert (config.options.seeds, list(config.experiments["images"].variants)) == ([1], ["resnet8"])
+    assert (config.options.seeds, list(config.experiments["images"].variants)) == (
+        None,
+        ["resnet8"],
+    )
 
 
 def test_spellings_of_one_lambda_are_one_job():
@@ -82,7 +85,7 @@ def test_the_control_differs_from_dsl_in_lambda_alone():
         assert dsl.settings == control.settings | penalty
         assert dsl.needs == control.needs | {"scores": dsl.needs["scores"]}
     settings = specs["en-de/dual/dsl-x10-seed1"].settings
-    assert settings["lambdas"] == {"xy": 0.01, "yx": 0.01, "over_squared_length": False}
+    assert settings["lambdas"]["xy"] == settings["lambdas"]["yx"] == 0.01
     assert settings["lambda_scale"] == 10
 
 

@@ -41,7 +41,9 @@ def test_one_command_makes_everything(finished):
     assert len(trained(finished.output)) == 6
     assert finished.output.count("No GPU was found") == (not torch.cuda.is_available())
     assert f"Report: {results / 'report.html'}" in finished.output
-    assert "preset=small" in finished.output
+    assert "preset=small" in finished.output and "too few seeds to tell" in finished.output
+    (log,) = finished.folder.glob(".snakemake/log/*.log")
+    assert "Finished jobid" in log.read_text("utf-8") and "Finished jobid" not in finished.output
     for pattern in ("table1_*", "table3_*", "table7_*"):
         assert {path.suffix for path in results.glob(f"tables/{pattern}")} == {
             ".md",
@@ -137,8 +139,10 @@ def test_a_job_that_fails_in_training_ends_the_run_with_its_message(tmp_path, mo
         monkeypatch.setenv("TMPDIR", str(tmp_path / scratch))
     exploding = {"en-de": {"primal": {"optimizer": {"name": "sgd", "rate": 1e38, "clip": None}}}}
     output = Project(tmp_path, merge(TINY, exploding)).run("-c2", succeeds=False)
-    assert "Error: en-de/baseline/primal-seed1: the " in output
-    assert "Lower its optimizer's `rate`" in output
+    *_, message, log = output.splitlines()
+    assert message.startswith("Error: en-de/baseline/primal-seed1: the ")
+    assert output.count("Lower its optimizer's `rate`") == output.count("Error") == 1
+    assert "Lower its" in (tmp_path / log.removeprefix("Its log: ")).read_text("utf-8")
 
 
 def test_ctrl_c_saves_a_checkpoint_that_the_next_run_resumes(tmp_path):

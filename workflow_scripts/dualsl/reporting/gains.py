@@ -11,6 +11,9 @@ from dualsl.metrics.metric import Metric
 
 CONFIDENCE = 0.95
 FEWEST_SEEDS = 3
+# The power in Welch's degrees of freedom, and a lower one for a variance that is a difference.
+WELCH, CAUTIOUS_WELCH = 2, 1.5
+HIDDEN_SHARE = 2 / 3  # of the interaction. Like the lower power, it was set by simulation
 HELPS, HURTS = "helps", "hurts"
 NO_EFFECT, TOO_FEW = "no detectable effect", "too few seeds to tell"
 
@@ -39,18 +42,22 @@ class Gain(NamedTuple):
         return self.margin_with(self.seeds) if self.seeds >= FEWEST_SEEDS else None
 
     def margin_with(self, seeds: int, times_examples: int = 1) -> float:
-        """With Welch's degrees of freedom: only the seeds' part rests on few draws.
-
-        A run that is lucky on validation data is lucky on test data too, so the interval widens
-        with what was `tried`, by Bonferroni's rule.
-        """
+        """For a study of that size. docs/verdict.md has how often it misses."""
         of_seeds, of_interaction = (
             part * self.seeds / seeds for part in (self.of_seeds, self.of_interaction)
         )
         variance = of_seeds + (self.of_examples + of_interaction) / times_examples
-        freedom = (seeds - 1) * (variance / of_seeds) ** 2 if of_seeds else math.inf
-        quantile = stdtrit(min(freedom, 1e6), 1 - (1 - CONFIDENCE) / 2 / self.tried)
-        return float(quantile * math.sqrt(variance))
+
+        def quantile(uncertain: float, power: float, tried: int) -> float:
+            """Of Student's t, where the `uncertain` part of the variance rests on few seeds."""
+            freedom = (seeds - 1) * (variance / uncertain) ** power if uncertain else math.inf
+            return float(stdtrit(min(freedom, 1e6), 1 - (1 - CONFIDENCE) / 2 / tried))
+
+        # A run that is lucky on validation data is lucky on test data too, so the interval widens
+        # by Bonferroni's rule. That far out, it counts that seeds may hide in the interaction.
+        hidden = of_seeds + HIDDEN_SHARE * of_interaction / times_examples
+        widening = quantile(hidden, WELCH, self.tried) / quantile(hidden, WELCH, 1)
+        return quantile(of_seeds, CAUTIOUS_WELCH, 1) * widening * math.sqrt(variance)
 
     @property
     def verdict(self) -> str:

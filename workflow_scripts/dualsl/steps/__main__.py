@@ -49,6 +49,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--checkpoint-seconds", type=float, default=120)
     parser.add_argument("--jobs-per-gpu", type=int, default=1)
+    parser.add_argument("--tensorboard", action="store_true")
     return parser.parse_args(words)
 
 
@@ -159,6 +160,7 @@ def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespa
         arguments.threads,
         arguments.checkpoint_seconds,
         arguments.jobs_per_gpu,
+        tensorboard=arguments.tensorboard,
     )
     step = load_step(entry.spec, code)
     if entry.spec.rehearsed_examples:

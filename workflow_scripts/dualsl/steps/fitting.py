@@ -1,6 +1,7 @@
 """What the steps that train share: from a job's settings to the weights in its folder."""
 
 import logging
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,6 +15,7 @@ from dualsl.model_files import with_checksum
 from dualsl.models.building import build_model, target_of, tied
 from dualsl.models.model import Model
 from dualsl.steps.job import Job
+from dualsl.training import processes
 from dualsl.training.devices import uses_bf16
 from dualsl.training.learner import Learner, copy_weights, validate
 from dualsl.training.loop import History, LoopOptions, train
@@ -81,6 +83,8 @@ def train_models(
         settings.watched,
         settings.speedups,
     )
+    if job.tensorboard and processes.rank() == 0:
+        options.curves = Path(job.spec.results, "tensorboard", job.spec.name)
     history = (job.train or train)(learners, objective, data, settings.training, options)
     job.started -= options.earlier_seconds
     for learner in learners.values():

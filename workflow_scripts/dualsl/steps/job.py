@@ -18,6 +18,7 @@ class Job:
     threads: int
     checkpoint_seconds: float
     jobs_per_gpu: int
+    tensorboard: bool = False
     train: Callable | None = None  # in place of the training loop, in a rehearsal
 
     # For the result's provenance, filled in by the step.

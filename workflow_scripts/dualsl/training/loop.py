@@ -46,6 +46,7 @@ class LoopOptions:
     bf16: bool = False
     watched: Sequence[str] = ()  # splits that are measured from step 0 for curves, never to choose
     speedups: Speedups = field(default_factory=Speedups)
+    curves: Path | None = None  # the folder for TensorBoard
     earlier_seconds: float = 0  # set on resuming: the training time that the checkpoint holds
 
 
@@ -70,7 +71,7 @@ def train(
         step, history = 0, measure(learners, data, options.watched, step=0)
 
     losses.train()
-    progress = Progress(list(learners), step, order.steps, options.checkpoints)
+    progress = Progress(list(learners), step, order.steps, options.checkpoints, options.curves)
     last_saved = time.monotonic()
     canary = torch.zeros((), device=data.device)  # stays zero while all is finite
     with stop_requests() as stops:

@@ -10,6 +10,7 @@ from typing import Any
 from torch import Tensor
 
 from dualsl.files import write_json
+from dualsl.training.live_curves import LiveCurves
 
 log = logging.getLogger(__name__)
 
@@ -17,8 +18,11 @@ SECONDS_BETWEEN_LINES = 20
 
 
 class Progress:
-    def __init__(self, roles: list[str], first_step: int, steps: int, folder: Path) -> None:
+    def __init__(
+        self, roles: list[str], first_step: int, steps: int, folder: Path, curves: Path | None
+    ) -> None:
         self.folder = folder
+        self.curves = LiveCurves(curves, first_step) if curves else None
         self.roles, self.first_step, self.steps = roles, first_step, steps
         self.total: Tensor | float = 0.0
         self.last_step = first_step
@@ -30,6 +34,8 @@ class Progress:
         if step < self.steps and time.monotonic() - self.last_line < SECONDS_BETWEEN_LINES:
             return
         means = (total / (step - self.last_step)).tolist()
+        if self.curves:
+            self.curves.add(step, dict(zip(self.roles, means, strict=True)), history)
         latest = {
             record["model"]: f" (valid {record['metric']} {record['value']:.2f})"
             for record in history

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -38,6 +39,7 @@ class Options(Speedups):
     threads: PositiveInt = 1
     jobs_per_gpu: Annotated[int, Field(ge=1, le=64)] = 1
     checkpoint_seconds: NonNegativeFloat = 120
+    tensorboard: bool = False
     evaluate_together: bool = False  # one job for all of an experiment's runs, not one for each
     memory_mb: PositiveInt = 4000  # what a training job asks of a cluster
     minutes: PositiveInt = 60
@@ -73,6 +75,8 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
             f"config: data: there is no folder {options.data.expanduser().absolute()}."
             " Correct the path, or leave `data` out to download."
         )
+    if options.tensorboard and not find_spec("tensorboard"):
+        raise UserError("config: tensorboard: it is not installed. Run `pip install tensorboard`.")
     for name in options.experiments:
         if name not in blocks:
             kind = f"experiment in preset {options.preset}:"

@@ -79,4 +79,6 @@ class Progress:
                     jobs.append(JobState(spec))
                 elif record := copies.read_record(spec.output):
                     jobs.append(JobState(spec, "done", record=record))
-        return seconds_left(jobs)
+        # The marginals' pace says little about that of the other models.
+        timed = any(job.record and job.spec.step in ("baseline", "adopt") for job in jobs)
+        return seconds_left(jobs) if timed else None
