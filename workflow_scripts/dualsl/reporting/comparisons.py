@@ -143,7 +143,8 @@ def labelled_details(name: str, results: list[Results], dual_metrics: dict[str, 
             f"Recognised: how many of {samples:,} samples get the label that was asked for from a"
             f" classifier that no arm uses. Its error on validation data is {error:.2f}%."
         )
-    return Table(name, "Further metrics on test data", ["Metric", *MAIN_ARMS.values()], rows, notes)
+    title = f"Further metrics of {results[0].about['task']}, on test data"
+    return Table(name, title, ["Metric", *MAIN_ARMS.values()], rows, notes)
 
 
 def sweep(results: Results) -> Table:

@@ -33,7 +33,7 @@ def overview(everything: list[Results]) -> Iterator[Plot]:
     panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     for panel, (metric, rows) in zip(panels, by_metric.items(), strict=True):
         draw_rows(panel, rows, named=len(everything) > 1)
-        panel.set_xlabel(f"Gain in {metric}: to the right is better")
+        panel.set_xlabel(f"← worse      {metric}      better →")
     caption = (
         "Each gain over its control on test data, with its 95% interval. Green helps, red hurts,"
         " and black has no detectable effect. A hollow point has no interval."
@@ -86,12 +86,12 @@ def along_axes(cells: list[Results]) -> Iterator[Plot]:
             panel.axhline(0, color="#999999", linewidth=0.8, zorder=0)
             panel.set_xticks(range(len(values)), [value[:20] for value in values])
             metric = first.headline(role)
-            panel.set(title=first.model_name(role), xlabel=axis, ylabel=f"Gain in {metric}")
+            panel.set(title=first.model_name(role), xlabel=axis, ylabel=f"Improvement in {metric}")
             least = LEAST_RANGE / 2 * abs(first.values("control", role, metric.name).mean())
             low, high = panel.get_ylim()
             panel.set_ylim(min(low, -least), max(high, least))
         legend = panels["primal"].get_legend_handles_labels()
-        figure.legend(*legend, loc="outside lower center", ncols=3)
+        figure.legend(*legend, loc="outside lower center", ncols=2)
         caption = "On test data, with 95% intervals that allow for the number of cells."
         title = f"Gains against {axis}, for {first.grid_name}"
         yield Plot(f"grid_{first.grid_name}_{number}", caption, figure, title)

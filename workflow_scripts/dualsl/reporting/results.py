@@ -53,7 +53,8 @@ class Results:
 
     @property
     def place(self) -> str:
-        return ", ".join(f"{axis} {value}" for axis, value in self.cell.items())
+        """Those values, each after the last word of its key."""
+        return ", ".join(f"{key.rpartition('.')[2]} {value}" for key, value in self.cell.items())
 
     @property
     def facts(self) -> dict[str, Any]:

@@ -95,7 +95,8 @@ def replaced_cells(results: Results, role: str, arms: Iterable[str]) -> list[Cel
 
 
 def unknown_replaced(results: list[Results]) -> Table:
-    arms = {"baseline": "NMT (baseline)", "mrt": "MRT", "control": "Control", "dsl": "DSL"}
+    arms = {"baseline": "NMT (baseline)", "mrt_control": "MRT's control", "mrt": "MRT"}
+    arms |= {"control": "Control", "dsl": "DSL"}
     rows = [
         [
             direction(experiment, role),
@@ -121,11 +122,11 @@ def unknown_replaced(results: list[Results]) -> Table:
 
 
 def unpaired_starts(results: list[Results]) -> Table:
-    arms = ["baseline", "unpaired", "unpaired_control", "unpaired_dsl"]
+    arms = ["baseline", "pairs_only", "unpaired", "unpaired_control", "unpaired_dsl"]
     rows, notes = [], data_notes(results)
     for experiment in results:
         for role in ROLES:
-            control, dsl = (experiment.values(arm, role, REPLACED) for arm in arms[2:])
+            control, dsl = (experiment.values(arm, role, REPLACED) for arm in arms[-2:])
             paper = experiment.paper.get(role, {}).get("unpaired", [None] * 2)
             cells = replaced_cells(experiment, role, arms)
             rows.append(
@@ -140,8 +141,8 @@ def unpaired_starts(results: list[Results]) -> Table:
             text = f"{count:,} further sentences" if count else "that side of the training pairs"
             language = experiment.facts["languages"][side]
             notes.append(f"{experiment.name}: the unpaired {language} text is {text}.")
-    header = ["Model", "Baseline", "Unpaired", "Then control", "Then DSL", "Δ control"]
-    header += ["Paper unpaired", "Paper DSL"]
+    header = ["Model", "Baseline", "Pairs only", "Unpaired", "Then control", "Then DSL"]
+    header += ["Δ control", "Paper unpaired", "Paper DSL"]
     notes.append("DSL uses the base λ. The paper's figures are on WMT14, newstest2014.")
     title = "DSL from models that learnt from unpaired text: test BLEU with UNK replacement"
     return Table("unpaired_starts", title, header, rows, notes)
@@ -174,7 +175,7 @@ def details(results: list[Results]) -> Table:
                 f" ({experiment.paper['data']})."
             )
     header = ["Model", "Metric", *MAIN_ARMS.values()]
-    title = "Further metrics on test data"
+    title = "Further metrics of translation, on test data"
     return Table("translation_details", title, header, rows, notes)
 
 
