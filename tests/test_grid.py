@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 import dualsl
+from dualsl.cli.choose import modules_named_in
 from dualsl.errors import UserError
 from dualsl.files import read_lines
 from dualsl.reporting.gains import ExampleErrors, estimate
 from dualsl.tasks.stages import merge
 from dualsl.workflow.grid import cells_of
+from dualsl.workflow.plan import make_plan
 from support import (
     TINY,
     configured,
@@ -90,6 +92,22 @@ def test_cells_share_their_jobs_and_a_new_cell_trains_only_its_own(in_tmp_path, 
 def test_a_bad_grid_is_refused(grid, message):
     with pytest.raises(UserError, match=message):
         configured(**with_grid(grid))
+
+
+def test_an_axis_that_changes_nothing_is_refused():
+    with pytest.raises(UserError, match="would be the same study"):
+        make_plan(configured(**with_grid({"plus.noise": [0.1, 0.2]})))
+
+
+def test_null_is_a_value_on_the_command_line_too():
+    config = configured(**with_grid({"data.train_size": ["100", "null"]}))
+    assert [cell.data.train_size for cell in config.experiments.values()] == [100, None]
+    assert list(configured(**with_grid("null")).experiments) == ["en-de"]
+
+
+def test_a_module_that_only_the_grid_names_is_trusted():
+    grid = {"primal.model.architecture": ["one:A", "two:B"], "metrics.dual": [["three:f"]]}
+    assert list(modules_named_in({"mine": {"grid": grid}})) == ["one", "two", "three"]
 
 
 def test_any_value_gives_a_name_of_its_own_and_stays_text():

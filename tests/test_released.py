@@ -51,6 +51,11 @@ def test_commands_work_before_anything_is_trained_again(released, monkeypatch, p
     assert len(command("predict", "mine", text=x)) == 1
     assert len(command("score", "mine", text=f"{x}\t{y}")[0].split("\t")) == 5
     assert any(line.startswith("mine: ") for line in command("status"))
+    verdicts = dualsl.results().verdicts.query("arm == 'dsl' and not dual_inference")
+    assert verdicts[["model", "against"]].to_numpy().tolist() == [
+        ["primal", "control"],
+        ["dual", "control"],
+    ]
 
 
 def test_a_rerun_says_so_first_and_keeps_the_old_models_until_clean(released, monkeypatch):

@@ -28,4 +28,10 @@ def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def nested(key: str, value: Any) -> dict[str, Any]:
+    """The settings that a dotted key stands for."""
+    first, _, rest = key.partition(".")
+    return {first: nested(rest, value) if rest else value}
+
+
 Listed = BeforeValidator(as_list)

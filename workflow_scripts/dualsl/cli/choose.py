@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
-from dualsl.strict import as_list
+from dualsl.strict import as_list, nested
 from dualsl.workflow.home import HUGE_PAGES
 
 if TYPE_CHECKING:
@@ -66,6 +66,10 @@ def modules_named_in(settings: dict[str, Any]) -> Iterator[str]:
         if key == "metrics" and isinstance(value, dict):
             names = (name for names in value.values() for name in as_list(names))
             yield from (str(name).partition(":")[0] for name in names)
+        elif key == "grid" and isinstance(value, dict):
+            for axis, choices in value.items():
+                for choice in as_list(choices):
+                    yield from modules_named_in(nested(str(axis), choice))
         elif isinstance(value, dict):
             yield from modules_named_in(value)
         elif key in ("task", "architecture"):

@@ -27,7 +27,7 @@ def out_of_date(model: Path) -> str | None:
     except UserError as error:
         return f"Whether it is out of date cannot be told: {error}"
     if about["name"] not in plan.experiments:
-        return f"It is out of date, because the grid of {configured} changed. {REMEDY}"
+        return f"It is out of date: the config's experiments are now {', '.join(plan.experiments)}."
     place = plan.experiments.index(about["name"])
     experiment = plan.specs["collect"].settings["experiments"][place]
     jobs, digests = Survey(plan, None).jobs, model_digests(model)

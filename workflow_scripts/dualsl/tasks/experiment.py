@@ -85,7 +85,7 @@ class Experiment(Strict):
     evaluation: Strict = Strict()
     plus: TwoOptimizers | None = None
     seeds: Seeds = [1]
-    grid: dict[str, Any] = {}  # dotted keys of these settings → the values to run the study at
+    grid: dict[str, Any] | None = None  # dotted keys of these settings → values to run them at
     sweep: Sweep | None = None  # "auto" for users' own files, else DEFAULT_SWEEP
     extras: Extras = []
     start: dict[Role, Path | None] = {}  # finished models, as the baselines

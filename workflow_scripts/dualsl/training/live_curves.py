@@ -12,12 +12,17 @@ class LiveCurves:
         self.writer = SummaryWriter(str(folder), purge_step=first_step + 1)
         self.last_step = first_step
 
-    def add(self, step: int, losses: dict[str, float], history: list[dict[str, Any]]) -> None:
+    def add_losses(self, step: int, losses: dict[str, float]) -> None:
         for role, loss in losses.items():
             self.writer.add_scalar(f"{role}/training loss", loss, step)
+        self.writer.flush()
+
+    def add_validations(self, history: list[dict[str, Any]]) -> None:
+        if not history or history[-1]["step"] <= self.last_step:
+            return
         for record in history:
             if record["step"] > self.last_step:
                 name = f"{record['model']}/{record['split']} {record['metric']}"
                 self.writer.add_scalar(name, record["value"], record["step"])
-        self.last_step = step
+        self.last_step = history[-1]["step"]
         self.writer.flush()

@@ -30,12 +30,14 @@ class Progress:
 
     def advance(self, step: int, losses: Tensor, history: list[dict[str, Any]]) -> None:
         """Takes each model's loss at this step. A line shows the mean since the line before."""
+        if self.curves:
+            self.curves.add_validations(history)
         self.total = total = losses + self.total
         if step < self.steps and time.monotonic() - self.last_line < SECONDS_BETWEEN_LINES:
             return
         means = (total / (step - self.last_step)).tolist()
         if self.curves:
-            self.curves.add(step, dict(zip(self.roles, means, strict=True)), history)
+            self.curves.add_losses(step, dict(zip(self.roles, means, strict=True)))
         latest = {
             record["model"]: f" (valid {record['metric']} {record['value']:.2f})"
             for record in history

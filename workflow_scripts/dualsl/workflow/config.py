@@ -111,6 +111,8 @@ def with_nulls(value: Any) -> Any:
     """`--config` hands null over as text."""
     if isinstance(value, dict):
         return {key: with_nulls(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return list(map(with_nulls, value))
     return None if value == "null" else value
 
 

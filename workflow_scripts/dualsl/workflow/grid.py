@@ -14,7 +14,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from dualsl.errors import UserError
-from dualsl.strict import as_list
+from dualsl.strict import as_list, nested
 from dualsl.tasks.stages import merge
 
 MOST_CELLS = 200
@@ -40,14 +40,9 @@ def cells_of(name: str, block: dict[str, Any]) -> Iterator[tuple[str, Cell, dict
         raise UserError(f"config: {name}.grid has {count:,} cells, over the limit of {MOST_CELLS}.")
     for values in product(*axes.values()):
         chosen = dict(zip(axes, values, strict=True))
-        settings: dict[str, Any] = reduce(merge, map(nested, axes, values), block | {"grid": {}})
+        settings: dict[str, Any] = reduce(merge, map(nested, axes, values), block | {"grid": None})
         cell = Cell(name, {key: written(value) for key, value in chosen.items()})
         yield "-".join([name, *map(label, axes, cell.values.values())]), cell, settings
-
-
-def nested(key: str, value: Any) -> dict[str, Any]:
-    first, _, rest = key.partition(".")
-    return {first: nested(rest, value) if rest else value}
 
 
 def written(value: Any) -> str:

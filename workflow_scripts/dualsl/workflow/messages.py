@@ -72,6 +72,7 @@ def reporting_errors(job: str, log_file: Path | None = None) -> Iterator[None]:
         where = f"\nIts log: {log_file}" if log_file else ""
         # The workflow ends with the first failure's notice, so that one need not be shown twice.
         if leave_notice("error", f"{job}: {said}{where}") and NOTICES in os.environ and log_file:
+            log.error("failed. The run will say why once its other jobs have ended.")
             terminal.setLevel(logging.CRITICAL)
         log.error("error: %s", said, exc_info=cause is None)
         # A file system or a GPU may do better next time.

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dualsl.digests import digest_json
+from dualsl.errors import UserError
 from dualsl.files import FORMAT, read_json, write_json
 from dualsl.strict import Strict
 from dualsl.workflow.config import Config
@@ -77,11 +78,20 @@ def make_plan(config: Config, subfolder: str = "") -> Plan:
         str(Path("results", options.preset, subfolder)), options.model_dump(mode="json"), {}, {}
     )
     summaries, code = [], Code()
+    cell_with: dict[str, str] = {}  # the digest of all its jobs' settings
     for name, experiment in config.experiments.items():
         raw = locate(name, experiment.data, options.data)
         jobs = ExperimentJobs(name, experiment, options, raw, plan.results, code)
         summaries.append(jobs.summary(config.cells[name]))
         plan.specs |= jobs.specs
+        if (cell := config.cells[name]).values:
+            work = [cell.experiment, [spec.settings for spec in jobs.specs.values()]]
+            if (twin := cell_with.setdefault(digest_json(work), name)) != name:
+                raise UserError(
+                    f"config: {cell.experiment}.grid: {twin} and {name} would be the same study."
+                    " No job reads that axis, or another setting overrides it: a variant, `start`,"
+                    " or the top-level `sweep` or `extras`."
+                )
         for path, source in raw.downloads.items():
             copies = [word or "-" for copy in source.copies() for word in copy]
             plan.downloads[path] = ["optional" if source.optional else "required", *copies]
