@@ -63,7 +63,7 @@ def test_frozen_weights_are_stored_once_and_an_adapter_alone(in_pairs):
     assert load_file(folder / "marginal_x.safetensors") == {}
     assert all("lora_" in name for name in load_file(folder / "dual.safetensors"))
     bases = [*MODELS.glob("*/pretrained/*/model.safetensors"), *MODELS.glob("*/dual/model.*")]
-    assert len(bases) == 15 and len({path.stat().st_ino for path in bases}) == 2
+    assert len(bases) == 18 and len({path.stat().st_ino for path in bases}) == 2
     assert read_json(folder / "data.json")["counts"]["train"] == 12
 
 
@@ -83,6 +83,17 @@ def test_a_finished_model_needs_nothing_else_and_gives_the_studys_outputs(in_pai
         assert [len(found) for found in finished.nbest(xs[:2], 2)] == [2, 2]
         theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained("model/primal")
         assert theirs.shared.weight.equal(finished.model("primal").network.shared.weight)
+
+
+def test_an_ensemble_gives_the_mean_of_its_members_probabilities(in_pairs, tmp_path):
+    ensemble, first = MODELS / "ensemble_control-seed1", MODELS / "plus_control-seed1"
+    second = shutil.copytree(first, tmp_path / "second", copy_function=shutil.copyfile)
+    shutil.copyfile(ensemble / "second/dual.safetensors", second / "dual.safetensors")
+    together, *members = (
+        dualsl.load(folder).score(["one two"], ["drei"]).log_px_given_y.double().exp().item()
+        for folder in (ensemble, first, second)
+    )
+    assert members[0] != members[1] and together / sum(members) == pytest.approx(0.5, rel=1e-4)
 
 
 def test_a_job_depends_only_on_the_pretrained_models_that_it_uses(in_pairs):
