@@ -86,7 +86,7 @@ def test_an_architecture_and_a_metric_in_one_file_reach_the_tables(study):
     assert 0 < np.mean(right) < 1
     assert verdict()["De→En first word (%)", "dsl"] == pytest.approx(100 * np.mean(right))
     assert ("De→En sacreBLEU", "dsl") in verdict() and ("En→De BLEU", "dsl") in verdict()
-    assert "first word (%) is " in Path("results/quick/report.html").read_text("utf-8")
+    assert "De→En first word (%)" in Path("results/quick/report.html").read_text("utf-8")
     assert {"gain_se_first_word", "gain_se_sacrebleu", "bleu"} <= set(
         study.query("model == 'dual' and arm == 'dsl'")["metric"]
     )

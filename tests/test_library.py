@@ -113,7 +113,7 @@ def test_a_task_of_the_users_own(tmp_path):
             capture_output=True,
         )
         assert done.returncode == 0, done.stderr
-        assert "generated" not in done.stderr
+        assert "preset=small" not in done.stderr  # the advice that ends `quick`
         return done.stdout
 
     command("run", "--cores", "1", "--config", "evaluate_together=true")

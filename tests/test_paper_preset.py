@@ -126,11 +126,11 @@ def test_the_image_lambdas_are_the_papers():
 
 
 def test_the_dry_run_lists_the_whole_dag(tmp_path):
-    # Joint runs of each of 3 seeds: En-Fr has a control, 3 λ, MRT and 3 for unpaired text, and the
+    # Joint runs of each of 3 seeds: En-Fr has a control, 3 λ, 2 for MRT and 4 for unpaired text, the
     # other pairs 2 each; sentiment has 2 + 6, and images 2 a variant. The last two train one judge.
     assert Project(tmp_path, {"preset": "paper"}).stale() == {
         **{"download": 10 + 2, "prepare": 5, "marginal": 6 + 2, "score": 2 * 5},
-        **{"baseline": 3 * (6 + 2 + 3) + 2, "dual": 3 * (12 + 8 + 4), "evaluate": 3 * (15 + 9 + 6)},
+        **{"baseline": 3 * (6 + 2 + 3) + 2, "dual": 3 * (14 + 8 + 4), "evaluate": 3 * (17 + 9 + 6)},
         **dict.fromkeys(["collect", "tables", "figures", "report"], 1),
     }
     assert not (tmp_path / "results").exists()

@@ -3,6 +3,7 @@ sweep: [1]
 
 line:
   task: regression  # regression.py, beside this file
+  # The report calls the data by `corpus`, and says of `generated` that it is not real.
   data: {corpus: generated, generated: {train: 2000, valid: 500, test: 2000}}
   marginal: &stage
     model: {hidden: 16}

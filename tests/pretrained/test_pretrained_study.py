@@ -33,9 +33,8 @@ def study(folder, *options, **changes):
         config = yaml.safe_load(Path("config.yaml").read_bytes())
         stages = {"primal", "dual", "judge", "dsl", "plus"} & config["mine"].keys()
         mine = merge(dict.fromkeys(stages, TWO_STEPS), changes)
-        config = merge(
-            config, {"sweep": [1], "extras": ["plus"], "precision": "fp32", "mine": mine}
-        )
+        config |= {"seeds": [1], "sweep": [1], "extras": ["plus"], "precision": "fp32"}
+        config = merge(config, {"mine": mine})
         Path("config.yaml").write_text(yaml.safe_dump(config))
         run_in_process(**config)
     return folder / "project", config

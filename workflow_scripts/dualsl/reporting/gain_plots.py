@@ -28,15 +28,15 @@ def overview(everything: list[Results]) -> Iterator[Plot]:
         by_metric.setdefault(str(one.line.metric), []).append(one)
     heights = [len(rows) + 1 for rows in by_metric.values()]
     figure = Figure(figsize=(6, 0.3 + sum(0.16 * n + 0.4 for n in heights)), layout="constrained")
-    labels = dict.fromkeys(results.facts["label"] for results in everything)
-    figure.suptitle("; ".join(labels), fontsize="small", color="#444444", wrap=True)
+    data = "; ".join(dict.fromkeys(results.facts["label"] for results in everything))
+    figure.suptitle(data, fontsize="small", color="#444444", wrap=True)
     panels = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     for panel, (metric, rows) in zip(panels, by_metric.items(), strict=True):
         draw_rows(panel, rows, named=len(everything) > 1)
         panel.set_xlabel(f"← worse      {metric}      better →")
     caption = (
         "Each gain over its control on test data, with its 95% interval. Green helps, red hurts,"
-        " and black has no detectable effect. A hollow point has no interval."
+        f" and black has no detectable effect. A hollow point has no interval. On {data}."
     )
     yield Plot("gains", caption, figure)
 
@@ -92,6 +92,8 @@ def along_axes(cells: list[Results]) -> Iterator[Plot]:
             panel.set_ylim(min(low, -least), max(high, least))
         legend = panels["primal"].get_legend_handles_labels()
         figure.legend(*legend, loc="outside lower center", ncols=2)
-        caption = "On test data, with 95% intervals that allow for the number of cells."
+        caption = (
+            f"On the test set of {first.facts['label']}. The 95% intervals allow for the grid."
+        )
         title = f"Gains against {axis}, for {first.grid_name}"
         yield Plot(f"grid_{first.grid_name}_{number}", caption, figure, title)

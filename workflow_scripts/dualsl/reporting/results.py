@@ -13,7 +13,6 @@ import yaml
 from dualsl.arms import join
 from dualsl.data.text.language_tags import language_of
 from dualsl.files import OWN_DATA, read_json
-from dualsl.metrics.lookup import find_metric
 from dualsl.metrics.metric import Metric, load_metric
 
 MAIN_ARMS = {"baseline": "Baseline", "control": "Control", "dsl": "DSL"}
@@ -88,7 +87,7 @@ class Results:
     def metrics(self, role: str) -> list[Metric]:
         """Those that the experiment asks for, the headline first."""
         if "metrics" not in self.about:  # format 1
-            return [load_metric(find_metric(self.about["headline"][role]))]
+            return [load_metric(f"dualsl.metrics.built_in:{self.about['headline'][role]}")]
         return list(map(load_metric, self.about["metrics"][role]))
 
     def headline(self, role: str) -> Metric:
