@@ -126,7 +126,7 @@ def test_the_image_lambdas_are_the_papers():
 
 
 def test_the_dry_run_lists_the_whole_dag(tmp_path):
-    # Joint runs of each of 3 seeds: En-Fr has a control, 3 λ, 2 for MRT and 4 for unpaired text, the
+    # Joint runs of each seed: En-Fr has a control, 3 λ, 2 for MRT and 4 for unpaired text, and the
     # other pairs 2 each; sentiment has 2 + 6, and images 2 a variant. The last two train one judge.
     assert Project(tmp_path, {"preset": "paper"}).stale() == {
         **{"download": 10 + 2, "prepare": 5, "marginal": 6 + 2, "score": 2 * 5},
