@@ -529,7 +529,7 @@ def test_init_leaves_the_test_curve_off(projects):
 
 
 @pytest.mark.parametrize("task", ["text", "images"])
-def test_evaluate_reads_labelled_data_as_init_does(projects, enter, task):
+def test_evaluate_reads_labelled_data_as_init_does(projects, enter, task, capsys):
     enter(task)
     if task == "text":
         given, table = "../=a_b&.csv", pd.read_csv("../=a_b&.csv", sep=";")
@@ -542,3 +542,5 @@ def test_evaluate_reads_labelled_data_as_init_does(projects, enter, task):
     _, primal, dual = (line.split(",") for line in command("evaluate", *options, given))
     assert primal[:2] == ["primal", "error"] and dual[1] in ("perplexity", "bpd")
     assert float(primal[2]) == pytest.approx(100 * np.mean(np.array(predicted) != list(labels)))
+    trained = read_json(Path("results/small/work/mine/prepare/data/data.json"))["counts"]["train"]
+    assert f"Overlap: {trained} of the {len(labels)} examples" in capsys.readouterr().err

@@ -112,6 +112,14 @@ def test_evaluate_gives_the_studys_own_figures_from_a_table_or_two_files(tmp_pat
         command("evaluate", MODEL, tmp_path / "mr", tmp_path / "ref")
 
 
+def test_evaluate_says_how_many_examples_the_model_trained_on(tmp_path, capsys):
+    seen, new = pd.read_csv("../train.csv")[:40], pd.read_csv("../test.csv")[:2]
+    trained_on = read_lines(Path("results/small/work/mine/prepare/data/train.y.txt"))
+    pd.concat([seen[seen["ref"].isin(trained_on)][:3], new]).to_csv(tmp_path / "t.csv", index=False)
+    command("evaluate", MODEL, tmp_path / "t.csv")
+    assert "Overlap: 3 of the 5 examples" in capsys.readouterr().err
+
+
 @pytest.mark.parametrize("metric", ["starts:same_start", "dualsl.cli.main:main"])
 def test_a_models_folder_cannot_name_code_to_run(tmp_path, metric):
     folder = MODEL.copy_into(tmp_path)

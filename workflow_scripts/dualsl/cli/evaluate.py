@@ -25,10 +25,30 @@ def main(arguments: Namespace) -> None:
     except BadExampleError as error:
         name = " and ".join(map(str, arguments.files))
         raise UserError(f"{name}, example {error.row + 1}: {error.cause}") from None
+    if seen := count_trained_on(finished, xs, ys):
+        notice = f"Overlap: {seen:,} of the {len(xs):,} examples share a text or an image with"
+        print(f"{notice} the training data.", file=sys.stderr)
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["model", "metric", "value"])
     for role, values in measured.items():
         writer.writerows([role, name, f"{value:.12g}"] for name, value in values.items())
+
+
+def count_trained_on(finished: "Finished", xs: Sequence[Any], ys: Sequence[Any]) -> int:
+    """It is 0 for a model that does not record what it trained on."""
+    import numpy as np
+
+    from dualsl.data import overlap
+
+    data = finished.data
+    if not (data.folder / overlap.TRAINED_ON).exists():
+        return 0
+    digests = [
+        [[finished.corpus.digest(data.sides["x"], x)], [finished.corpus.digest(data.sides["y"], y)]]
+        for x, y in zip(xs, ys, strict=True)
+    ]
+    seen = overlap.among(np.array(digests, np.uint64), overlap.load_digests(data.folder))
+    return int(seen.any(1).sum())
 
 
 def read_examples(finished: "Finished", arguments: Namespace) -> Sequence[tuple[Any, ...]]:

@@ -103,6 +103,11 @@ class Corpus(Strict):
         """A new test set, as `encode` takes it. `side` is a finished model's x."""
         raise UserError("the task's corpus needs a static method `read_examples` to read these.")
 
+    @staticmethod
+    def digest(side: Side, value: Any) -> int:
+        """Of a new input, as `prepare` records what was trained on; or 0, as for a label."""
+        return 0
+
     def knows_truth(self) -> bool:
         """Whether `true_log_probs` can score the data as it is prepared."""
         return False

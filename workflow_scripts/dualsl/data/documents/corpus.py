@@ -86,6 +86,15 @@ class LabelledText(Sampled):
         )
 
     @staticmethod
+    def digest(side: Side, value: str) -> int:
+        from dualsl.data.documents.tokens import tokeniser_for
+        from dualsl.data.groups import BLANK, digest_text
+
+        if side.name == "y":
+            return BLANK
+        return digest_text("".join(tokeniser_for(side.facts)(LabelledText.as_read(side, value))))
+
+    @staticmethod
     def true_log_probs(data: Any, split: Any) -> Any:
         from dualsl.data.documents.truth import true_log_probs
 

@@ -44,6 +44,14 @@ class LabelledImages(Sampled):
         return folders.list_splits({"test": paths[0]}, pictures.ENDINGS)["test"].examples
 
     @staticmethod
+    def digest(side: Side, value: Any) -> int:
+        from dualsl.data.groups import BLANK, digest_images
+
+        if side.name == "y":
+            return BLANK
+        return int(digest_images([LabelledImages.encode(side, value)])[0])
+
+    @staticmethod
     def encode(side: Side, value: Any) -> Any:
         from dualsl.data.images.encoding import encode_image
         from dualsl.data.labelled import classes_of

@@ -154,6 +154,12 @@ class ParallelText(Sampled):
         return encode_line(side, value)
 
     @staticmethod
+    def digest(side: Side, value: str) -> int:
+        from dualsl.data.groups import digest_text
+
+        return digest_text(value)
+
+    @staticmethod
     def true_log_probs(data: Any, split: Any) -> Any:
         from dualsl.data.parallel.truth import true_log_probs
 
