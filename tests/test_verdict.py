@@ -51,9 +51,9 @@ def test_the_report_opens_with_a_sentence_for_each_model(results):
     page = (results / "report.html").read_text("utf-8")
     opening = re.findall("<li>(.*)</li>", page[: page.index("<h2")])
     assert [line.split()[0] for line in opening] == ["Classifier"] * 2 + ["Generator"] * 2
-    verdict = r"\): (DSL|the plus recipe) (helps|hurts|has no detectable effect)\. .*95% interval"
+    verdict = r"data: (DSL|the plus recipe) (helps|hurts|has no detectable effect)\. "
     assert all(re.search(verdict, line) for line in opening)
-    assert "than that of ensemble_control" in opening[1]
+    assert "than that of ensemble_control (95% interval" in opening[1]
     assert opening == list(map(html.escape, read_lines(results / "verdict.txt")))
 
 

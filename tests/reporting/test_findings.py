@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 from dualsl.metrics.built_in import bleu
-from dualsl.reporting.findings import outlook
+from dualsl.reporting.findings import Finding, outlook, sentence
 from dualsl.reporting.gains import Gain
 from dualsl.reporting.pairings import Pairing
+from dualsl.reporting.results import Results
 from dualsl.reporting.verdict import Comparison
 
 
@@ -22,5 +23,20 @@ from dualsl.reporting.verdict import Comparison
 )
 def test_it_bounds_the_gain_or_says_what_would(of_seeds, of_examples, expected):
     gain = Gain(0, 3, of_seeds, of_examples, 0, 1)
-    line = Comparison("primal", bleu, "test", Pairing("dsl", "control"), pd.Series([50.0]), gain)
-    assert outlook(line, gain).endswith(expected)
+    assert outlook(comparison(gain), gain).endswith(expected)
+
+
+def comparison(gain):
+    return Comparison("primal", bleu, "test", Pairing("dsl", "control"), pd.Series([50.0]), gain)
+
+
+def test_arms_that_never_differ_get_no_bound():
+    facts = {"label": "own data", "counts": {"test": 30}}
+    about = {"name": "mine", "facts": facts, "paper_section": None}
+    gain = Gain(0, 3, 0, 0, 0, 1)
+    said = sentence(Finding(Results(about, "", None, None), "DSL", comparison(gain)), gain)
+    assert "alike on all 30 test rows" in said and "no gain larger" not in said
+
+
+def test_a_narrow_interval_gets_the_decimals_to_show_it():
+    assert comparison(Gain(0.001, 3, 0, 0.0002**2, 0, 1)).interval == "[+0.0006, +0.0014]"

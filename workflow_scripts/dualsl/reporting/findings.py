@@ -46,7 +46,7 @@ def sentences(everything: list[Results]) -> Iterator[str]:
         if finding.line.with_inference:
             continue
         if not gain:
-            yield f"{finding.model} ({results.name}): {finding.subject} diverged at every λ."
+            yield f"{finding.model} in {results.name}: {finding.subject} diverged at every λ."
         elif gain.margin is None:
             undecided.append(results.experiment)
         elif results.cell:
@@ -64,12 +64,19 @@ def sentences(everything: list[Results]) -> Iterator[str]:
 
 def sentence(finding: Finding, gain: Gain) -> str:
     results, subject, line = finding
+    start = f"{finding.model} in {results.name}, on {results.facts['label']}: {subject}"
     control = "the control" if line.pairing.against == "control" else line.pairing.against
+    score = f"{line.values.mean():{line.style}}"
+    if not (gain.mean or gain.margin):
+        return (
+            f"{start} {PHRASES[NO_EFFECT]}. It and {control} both score {score} in {line.metric},"
+            f" alike on all {results.facts['counts']['test']:,} test rows, so this test set cannot"
+            " tell them apart. A larger or harder one might."
+        )
     way = "worse" if gain.mean < 0 else "better"
     text = (
-        f"{finding.model} ({results.name}, {results.facts['label']}):"
-        f" {subject} {PHRASES[gain.verdict]}. Its {line.metric} is"
-        f" {abs(gain.mean):{line.style}} {way} than that of {control}"
+        f"{start} {PHRASES[gain.verdict]}. Its {line.metric} of {score} is"
+        f" {abs(gain.mean):{line.gain_style}} {way} than that of {control}"
         f" (95% interval of the gain {line.interval})."
     )
     return f"{text} {outlook(line, gain)}" if gain.verdict == NO_EFFECT else text
@@ -79,7 +86,7 @@ def outlook(line: Comparison, gain: Gain) -> str:
     """What an interval that holds zero rules out, or else what would make it narrow enough."""
     small, largest = SMALL_GAIN * abs(line.values.mean()), gain.mean + gain.margin_with(gain.seeds)
     if largest <= small:
-        return f"There is no gain larger than {largest:z{line.style}} in {line.metric}."
+        return f"There is no gain larger than {largest:z{line.gain_style}} in {line.metric}."
     needed = max(abs(gain.mean), small - gain.mean)  # a margin that excludes zero, or `small`
     more_seeds = [seeds for seeds in MORE_SEEDS if seeds > gain.seeds]
     seeds = next((seeds for seeds in more_seeds if gain.margin_with(seeds) < needed), None)
@@ -106,5 +113,5 @@ def grid_sentence(cells: list[Finding]) -> str:
         if places:
             listed = f" ({'; '.join(places)})" * (verdict != NO_EFFECT)
             parts.append(f"{phrase} in {len(places)} of {first.results.cells} cells{listed}")
-    name = f"{first.results.grid_name}, {first.results.facts['label']}"
-    return f"{first.model} ({name}): {first.subject} {', and '.join(parts)}."
+    where = f"{first.results.grid_name}, on {first.results.facts['label']}"
+    return f"{first.model} in {where}: {first.subject} {', and '.join(parts)}."

@@ -11,7 +11,7 @@ def grid_table(cells: list[Results]) -> Table:
     found = [finding for results in cells for finding in findings(results)]
     for results, subject, line in sorted(found, key=lambda finding: finding.subject):
         baseline = summary(results.values("baseline", line.role, line.metric.name), line.style)
-        gain = Number(line.gain.mean, style=f"+z{line.style}") if line.gain else MISSING
+        gain = Number(line.gain.mean, style=f"+z{line.gain_style}") if line.gain else MISSING
         verdict = line.gain.verdict if line.gain and line.gain.margin is not None else MISSING
         model = model_label(results, line.role)
         rows.append(

@@ -200,7 +200,7 @@ def examples(results: list[Results], table: str, title: str) -> Table:
         for line in sorted(range(len(agreed)), key=agreed.__getitem__)[:EXAMPLES]:
             place = f"{experiment.name}, line {line + 1}"
             rows += [[place, name, lines[line]] for name, lines in (texts | outputs).items()]
-    note = "The first test lines on which the arms differ, from the first seed."
+    note = "From the first seed: the first test lines on which the arms differ, if any do."
     header = ["Example", "System", "Text"]
     return Table(table, title, header, rows, [*data_notes(results), note])
 

@@ -1,5 +1,6 @@
 """Every arm against its control."""
 
+import math
 from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from dualsl.reporting.gains import ExampleErrors, Gain, estimate
 from dualsl.reporting.pairings import ERROR_PREFIXES, INFERENCE, Pairing, controls_of
 from dualsl.reporting.results import Results
 from dualsl.reporting.table import MISSING, Cell, Number, Table
+
+MOST_DECIMALS = 8
 
 
 class Comparison(NamedTuple):
@@ -36,11 +39,19 @@ class Comparison(NamedTuple):
         return style_of(self.metric.name)
 
     @property
+    def gain_style(self) -> str:
+        """With more decimals if the metric's own would show the interval as a point."""
+        margin = self.gain.margin if self.gain else None
+        if not margin or float(f"{margin:{self.style}}"):
+            return self.style
+        return f".{min(MOST_DECIMALS, math.ceil(-math.log10(margin)))}f"
+
+    @property
     def interval(self) -> str:
         if not self.gain or (margin := self.gain.margin) is None:
             return MISSING
         low, high = self.gain.mean - margin, self.gain.mean + margin
-        return f"[{low:+z{self.style}}, {high:+z{self.style}}]"
+        return f"[{low:+z{self.gain_style}}, {high:+z{self.gain_style}}]"
 
 
 def compare(
@@ -81,13 +92,13 @@ def arms(results: Results) -> Table:
         results.data_note(),
         *caveats(results.facts),
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
-        " allows for the choice among λ and grid cells. Dual inference is weighted on validation"
+        " allows for the choice among λ and any grid's cells. Dual inference is weighted on validation"
         " data. The test loss is in nats an example.",
     ]
     for line in comparisons(results):
         cells: list[Cell] = [MISSING] * 4
         if gain := line.gain:
-            size = Number(gain.mean, style=f"+z{line.style}")
+            size = Number(gain.mean, style=f"+z{line.gain_style}")
             verdict = MISSING if gain.margin is None else gain.verdict
             cells = [line.pairing.against, size, line.interval, verdict]
         model = f"{results.model_name(line.role)} {line.metric}"
