@@ -17,7 +17,8 @@ def main(arguments: Namespace) -> None:
     finished, done, answered = load_chosen(arguments, role), 0, 0
     weights = finished.inference_weights(role, arguments.dual_inference)
     if weights and finished.arm.decoder != "without partner" and weights.get("reach") != 0:
-        print(f"With dual inference, at α = {weights['alpha']:.3g}.", file=sys.stderr)
+        alpha = f"{weights['alpha']:.3g}"
+        print(f"With dual inference; the model's own score weighs {alpha}.", file=sys.stderr)
     paths = (arguments.out / f"{number:05}.png" for number in count(1))
 
     options = {

@@ -92,8 +92,8 @@ def arms(results: Results) -> Table:
         results.data_note(),
         *caveats(results.facts),
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
-        " allows for the choice among λ and any grid's cells. Dual inference is weighted on validation"
-        " data. The test loss is in nats an example.",
+        " allows for the choice among λ and any grid's cells. Dual inference is weighted on"
+        " validation data. The test loss is in nats an example.",
     ]
     for line in comparisons(results):
         cells: list[Cell] = [MISSING] * 4
