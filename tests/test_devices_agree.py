@@ -39,7 +39,9 @@ SETTINGS = {
     "en-fr": SMALL
     | dict.fromkeys(["primal", "dual"], STEPS | {"model": TRANSFORMER | {"attention": None}})
     | {"extras": []},
-    "sentiment": SMALL | {"judge": STEPS, "extras": ["plus"], "plus": STEPS},
+    "sentiment": SMALL
+    | {"judge": STEPS, "extras": ["plus", "placebo"], "plus": STEPS}
+    | {"dsl": STEPS | {"marginal": "mixture", "dropout_in_gap": False}},
     "images": SMALL
     | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},
 }
