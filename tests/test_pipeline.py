@@ -214,7 +214,7 @@ def test_an_arm_is_added_in_one_file_and_reaches_the_tables(tmp_path):
     project.configure({"en-de": {"mrt": FEW_STEPS}})
     assert "en-de/dual/after_mrt_dsl-x1-seed1" in trained(project.run())
     table = pd.read_csv(tmp_path / "results/quick/tables/verdict_en-de.csv")
-    assert set(table.query("Arm == 'after_mrt_dsl'")["Against"]) == {"after_mrt_control"}
+    assert table.query("Arm == 'after_mrt_dsl'")["Against"].tolist() == ["after_mrt_control"] * 4
 
 
 def test_a_baseline_that_diverges_is_an_error_with_a_remedy(in_tmp_path):

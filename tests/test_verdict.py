@@ -52,6 +52,7 @@ def test_the_report_opens_with_a_sentence_for_each_model(results):
     opening = re.findall("<li>(.*)</li>", page[: page.index("<h2")])
     assert [line.split()[0] for line in opening] == ["Classifier"] * 2 + ["Generator"] * 2
     verdict = r"data: (DSL|the plus recipe) (helps|hurts|has no detectable effect)\. "
+    verdict += r"(Its .*95% interval|It and .* alike on all 200 test rows)"
     assert all(re.search(verdict, line) for line in opening)
     assert "than that of ensemble_control (95% interval" in opening[1]
     assert opening == list(map(html.escape, read_lines(results / "verdict.txt")))

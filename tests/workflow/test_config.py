@@ -85,7 +85,12 @@ def test_the_control_differs_from_dsl_in_lambda_alone():
         assert dsl.settings == control.settings | penalty
         assert dsl.needs == control.needs | {"scores": dsl.needs["scores"]}
     settings = specs["en-de/dual/dsl-x10-seed1"].settings
-    assert settings["lambdas"]["xy"] == settings["lambdas"]["yx"] == 0.01
+    assert settings["lambdas"] == {
+        "xy": 0.01,
+        "yx": 0.01,
+        "over_squared_length": False,
+        "dropout_in_gap": True,
+    }
     assert settings["lambda_scale"] == 10
 
 

@@ -54,6 +54,11 @@ def write_json(path: Path, fields: dict[str, Any]) -> None:
     path.write_text(text + "\n", encoding="utf-8")
 
 
+def as_csv_text(text: str) -> str:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
 def read_json(path: Path) -> dict[str, Any]:
     fields: dict[str, Any] = json.loads(path.read_bytes())
     check_format(path, fields.pop("format"))

@@ -3,7 +3,7 @@
 from dualsl.reporting.comparisons import model_label, summary
 from dualsl.reporting.findings import findings
 from dualsl.reporting.results import Results
-from dualsl.reporting.table import MISSING, Cell, Number, Table
+from dualsl.reporting.table import Cell, Table
 
 
 def grid_table(cells: list[Results]) -> Table:
@@ -11,12 +11,8 @@ def grid_table(cells: list[Results]) -> Table:
     found = [finding for results in cells for finding in findings(results)]
     for results, subject, line in sorted(found, key=lambda finding: finding.subject):
         baseline = summary(results.values("baseline", line.role, line.metric.name), line.style)
-        gain = Number(line.gain.mean, style=f"+z{line.gain_style}") if line.gain else MISSING
-        verdict = line.gain.verdict if line.gain and line.gain.margin is not None else MISSING
         model = model_label(results, line.role)
-        rows.append(
-            [subject, *results.cell.values(), model, baseline, gain, line.interval, verdict]
-        )
+        rows.append([subject, *results.cell.values(), model, baseline, *line.gain_cells])
     first = cells[0]
     header = ["Method", *first.cell, "Model", "Baseline", "Gain", "95% interval", "Verdict"]
     note = (

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from tabulate import tabulate
 
+from dualsl.files import as_csv_text
+
 MISSING = "–"
 LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -99,10 +101,10 @@ class Table:
 
 
 def for_csv(cell: Cell) -> str:
-    """A number is its mean alone. A spreadsheet would run text that starts like a formula."""
+    """A number is its mean alone."""
     if isinstance(cell, Number):
         return f"{cell.value:{cell.style.lstrip('+')}}"
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+    return as_csv_text(cell)
 
 
 def for_markdown(cell: Cell) -> str:

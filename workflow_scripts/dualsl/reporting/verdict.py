@@ -53,6 +53,14 @@ class Comparison(NamedTuple):
         low, high = self.gain.mean - margin, self.gain.mean + margin
         return f"[{low:+z{self.gain_style}}, {high:+z{self.gain_style}}]"
 
+    @property
+    def gain_cells(self) -> list[Cell]:
+        """The gain, its interval and the verdict, for a table."""
+        if not self.gain:
+            return [MISSING] * 3
+        verdict = MISSING if self.gain.margin is None else self.gain.verdict
+        return [Number(self.gain.mean, style=f"+z{self.gain_style}"), self.interval, verdict]
+
 
 def compare(
     results: Results, pairing: Pairing, role: str, metric: Metric, split: str = "test"
@@ -69,7 +77,7 @@ def compare(
 
 
 def pairings(results: Results, arm: str) -> list[Pairing]:
-    """With each of its controls that the study has, or else with none."""
+    """With each of its controls that the study has, or else with the baseline."""
     found = [pairing for pairing in controls_of(ARMS[arm]) if pairing.against in results.arms]
     return found or [Pairing(arm, "" if arm == "baseline" else "baseline")]
 
@@ -96,15 +104,11 @@ def arms(results: Results) -> Table:
         " validation data. The test loss is in nats an example.",
     ]
     for line in comparisons(results):
-        cells: list[Cell] = [MISSING] * 4
-        if gain := line.gain:
-            size = Number(gain.mean, style=f"+z{line.gain_style}")
-            verdict = MISSING if gain.margin is None else gain.verdict
-            cells = [line.pairing.against, size, line.interval, verdict]
+        against = line.pairing.against if line.gain else MISSING
         model = f"{results.model_name(line.role)} {line.metric}"
         model += f" ({line.split})" * (line.split != "test")
         arm = line.pairing.arm + " with dual inference" * line.with_inference
-        rows.append([model, arm, summary(line.values, line.style), *cells])
+        rows.append([model, arm, summary(line.values, line.style), against, *line.gain_cells])
     plus, control = (results.training_seconds(arm) for arm in ("plus", "plus_control"))
     if plus and control:
         notes.append(

@@ -8,7 +8,7 @@ from torch import Tensor
 from dualsl.arms import ROLES
 from dualsl.data.dataset import Batch, Split
 from dualsl.models.model import Model
-from dualsl.training.objectives.dual_supervised import SAMPLED_GAPS, sample_gaps, weights_of
+from dualsl.training.objectives.dual_supervised import SAMPLED_GAPS, sample_gaps, scored, weights_of
 from dualsl.training.settings import Lambdas
 
 LOSS_EXAMPLES = 2000
@@ -17,9 +17,7 @@ LOSS_EXAMPLES = 2000
 def training_loss(model: Model, train: Split, scores: Mapping[str, Tensor]) -> float:
     """Nats an example, without dropout. Of a small training set, only a quarter is scored."""
     wanted = min(LOSS_EXAMPLES, max(SAMPLED_GAPS, len(train) // 4))
-    # The marginals cover the first examples, which DSL trains on.
-    examples = min(wanted, len(scores["x"]), len(scores["y"]))
-    return -model.score(train, examples).double().mean().item()
+    return -model.score(train, scored(scores, wanted)).double().mean().item()
 
 
 def weight_shifts(

@@ -28,18 +28,19 @@ def export(
             link_or_copy(path, folder / path.name)
             if path.name != TRAINED_ON:  # which users may delete
                 digests[path.name] = data_digests[path.name]
+
+    def link_weights(job: str, role: str, inside: str = "") -> None:
+        weights = f"{role}.safetensors"
+        (folder / inside).mkdir(exist_ok=True)
+        link_or_copy(spec.input(job) / weights, folder / inside / weights)
+        digests[Path(inside, weights).as_posix()] = spec.record_of(job)["files"][weights]
+
     jobs = {role: run.trained[role] for role in ROLES} | experiment.marginals
     for role, job in jobs.items():
-        weights = f"{role}.safetensors"
-        link_or_copy(spec.input(job) / weights, folder / weights)
-        digests[weights] = spec.record_of(job)["files"][weights]
+        link_weights(job, role)
         link_tree(spec.input(job) / role, folder / role)
-    for role in ROLES:
         if SECOND + role in run.trained:
-            job, weights = run.trained[SECOND + role], f"{role}.safetensors"
-            (folder / SECOND_MEMBERS).mkdir(exist_ok=True)
-            link_or_copy(spec.input(job) / weights, folder / SECOND_MEMBERS / weights)
-            digests[f"{SECOND_MEMBERS}/{weights}"] = spec.record_of(job)["files"][weights]
+            link_weights(run.trained[SECOND + role], role, SECOND_MEMBERS)
     for name in data_digests:
         if name.rpartition("/")[0] in run.pretrained:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

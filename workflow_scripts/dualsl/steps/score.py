@@ -28,8 +28,9 @@ def run(job: Job) -> None:
         splits = data.held_out if settings.held_out else [data.splits["train"]]
         for name, side in data.sides.items():
             if (role := f"marginal_{name}") not in settings.marginals:
-                for split in splits if name == "y" or not settings.mixture else ():
-                    scores[f"{split.name}.{name}"] = prior_log_probs(side, split)
+                if not (name == "x" and settings.mixture):  # which is scored below
+                    for split in splits:
+                        scores[f"{split.name}.{name}"] = prior_log_probs(side, split)
                 continue
             model = build_model(settings.marginals[role], role, data, job.spec.input(role))
             for split in splits:

@@ -14,6 +14,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from dualsl.errors import UserError
+from dualsl.files import as_csv_text
 from dualsl.strict import as_list, nested
 from dualsl.tasks.stages import merge
 
@@ -46,10 +47,9 @@ def cells_of(name: str, block: dict[str, Any]) -> Iterator[tuple[str, Cell, dict
 
 
 def written(value: Any) -> str:
-    """A quote keeps a spreadsheet from running text that starts like a formula."""
-    if not isinstance(value, str):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return f"'{value}" if value.startswith(("=", "+", "-", "@")) else value
+    if isinstance(value, str):
+        return as_csv_text(value)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def label(key: str, value: str) -> str:

@@ -36,6 +36,11 @@ def build(context: Context, placebo: bool = False, true_marginals: bool = False)
     return objective
 
 
+def scored(scores: Mapping[str, Tensor], most: int) -> int:
+    """How many examples to use. The marginals cover the first ones, which DSL trains on."""
+    return min(most, len(scores["x"]), len(scores["y"]))
+
+
 @torch.no_grad()
 def sample_gaps(
     models: Mapping[str, Model], train: Split, scores: Mapping[str, Tensor], lambdas: Lambdas
@@ -45,7 +50,7 @@ def sample_gaps(
     primal, dual = pair = [models[role].train(lambdas.dropout_in_gap) for role in ROLES]
     buffers = [(buffer, buffer.clone()) for model in pair for buffer in model.buffers()]
     sample = []
-    for batch in train.batches(limit=min(SAMPLED_GAPS, len(scores["x"]), len(scores["y"]))):
+    for batch in train.batches(limit=scored(scores, SAMPLED_GAPS)):
         log_px, log_py = (scores[side][batch.rows.cpu()].to(batch.rows.device) for side in "xy")
         sample.append((batch, gap(log_px, primal.log_prob(batch), log_py, dual.log_prob(batch))))
     for buffer, before in buffers:  # batch normalisation has changed them
