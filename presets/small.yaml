@@ -68,6 +68,33 @@ en-de-transformer:
   unpaired: {<<: *unpaired, optimizer: {<<: *steady_continued, rate: 0.0005}}
   plus: {<<: *plus, primal_optimizer: *steady_continued, dual_optimizer: *steady_continued}
 
+# Likewise: the map of DSL's gain against the number of pairs. Small samples need more epochs,
+# and so more dropout.
+en-de-map:
+  <<: *translation
+  grid: {data.train_size: [1000, 3000, 10000, 29000]}
+  seeds: [1, 2, 3]
+  sweep: auto
+  extras: [placebo]
+  dual_inference: false
+  marginal:
+    model: {embedding: 96, hidden: 192, dropout: 0.2, tied: true, cutoffs: *clusters}
+    training: {epochs: 3, min_steps: 250, batch_size: 64, validations: 5}
+    optimizer: *adam
+  primal: &any_size
+    <<: *translator
+    model:
+      {embedding: 128, hidden: 128, attention: 64, dropout: 0.2, label_smoothing: 0.1, tied: true,
+       cutoffs: *clusters}
+    training: {epochs: 5, min_steps: 1200, batch_size: 64, validations: 2}
+  dual: *any_size
+  dsl:
+    <<: *dsl
+    training: {epochs: 0.5, min_steps: 100, batch_size: 64}
+    primal_optimizer: &brief {<<: *continued, rate: 0.0005, warmup: 10}
+    dual_optimizer: *brief
+    test_curve: false
+
 # Likewise: the paper's En-Fr test set, after 200,000 pairs of Europarl. It needs `data`.
 wmt-sample:
   <<: *translation

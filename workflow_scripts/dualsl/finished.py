@@ -157,7 +157,10 @@ class Finished:
         """Those that validation data chose, if the model's candidates are to be ranked again."""
         weights: dict[str, Any] | None = self.about["inference"].get(role)
         if wanted and not weights:
-            raise UserError(f"the {role} model has no candidates for dual inference to rank.")
+            raise UserError(
+                f"the {role} model has no candidates for dual inference to rank, or its study"
+                " had `dual_inference: false`."
+            )
         if wanted and self.arm.decoder == "without partner":
             raise UserError(f"{self.arm.name} is an arm without dual inference. Choose another.")
         if wanted is None:

@@ -46,7 +46,8 @@ class Evaluation:
     def __init__(self, job: Job, settings: Evaluate, data: Dataset, name: str) -> None:
         self.job, self.settings, self.data, self.name = job, settings, data, name
         self.run, decoding = settings.runs[name], Decoding(**settings.evaluation)
-        self.decoding = decoding.model_copy(update={"nbest": decoding.beam, "seed": self.run.seed})
+        nbest = decoding.beam if self.run.reranks else 1
+        self.decoding = decoding.model_copy(update={"nbest": nbest, "seed": self.run.seed})
         self.model = cache(self._model)
         self.outputs = {role: self.outputs_of(role) for role in ROLES}
         self.measured: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
@@ -98,7 +99,8 @@ class Evaluation:
         """By the arm's own decoder, and beside that by the other: with or without reranking."""
         metrics = list(map(load_metric, self.settings.metrics[role]))
         reranker: Reranker = self.settings.reranker.load()(self.model, role)
-        if isinstance(valid := self.outputs[role]["valid"], reranker.ranks):
+        valid = self.outputs[role]["valid"]
+        if self.run.reranks and isinstance(valid, reranker.ranks):
             beam = self.run.reranked_beam or self.decoding.beam
             self.weights[role] = reranker.choose(valid, self.run.decoder, metrics, beam)
         for split, outputs in self.outputs[role].items():

@@ -90,9 +90,9 @@ class Learner:
         for kept, current in zip(self.evaluated.buffers(), self.model.buffers(), strict=True):
             kept.copy_(current)
 
-    def observe(self, value: float) -> None:
+    def observe(self, value: float, keep_any: bool = False) -> None:
         """Takes the evaluated model's validation score, and keeps its weights if it is the best."""
-        if self.plateau.observe(self.metric.sign * value, self.settings):
+        if self.plateau.observe(self.metric.sign * value, self.settings) or keep_any:
             self.best_weights = copy_weights(self.evaluated)
 
     def state_dict(self) -> dict[str, Any]:

@@ -95,7 +95,7 @@ def train(
                 records = measure(learners, data, sorted({"valid", *options.watched}), step)
                 for record in records:
                     if record["split"] == "valid":
-                        learners[record["model"]].observe(record["value"])
+                        learners[record["model"]].observe(record["value"], training.keep == "last")
                 history += records
                 losses.train()
             progress.advance(step, loss, history)

@@ -30,6 +30,7 @@ class Training(Strict):
     batch_tokens: PositiveInt | None = None  # a further cap: examples times the longest one
     micro_batches: PositiveInt = 1  # accumulate each batch's gradient over so many parts
     validations: PositiveInt = 1  # spread evenly over the run; the last is at its end
+    keep: Literal["best", "last"] = "best"  # the weights of which validation
 
 
 class Lambdas(Strict):

@@ -326,6 +326,7 @@ class ExperimentJobs:
             runs[member.name] = steps.EvaluatedRun(
                 models=self.models(trained, member.variant),
                 decoder=arm.decoder,
+                reranks=experiment.dual_inference or arm.decoder != "plain",
                 reranked_beam=self.section(arm).reranked_beam() if arm.section else None,
                 seed=member.seed,
             )

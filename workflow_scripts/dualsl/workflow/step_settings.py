@@ -78,6 +78,7 @@ class Sweep(Strict):
 class EvaluatedRun(Strict):
     models: Models
     decoder: Decoder
+    reranks: bool
     reranked_beam: int | None
     seed: int
 

@@ -6,26 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dualsl.data.dataset import Batch, Dataset
+from dualsl.data.dataset import Batch
 from dualsl.models.model import Model
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.models.text.translator import Translator
 from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.objectives.objective import Context, Objective
-
-
-class Pool:
-    """One side's unpaired text, or without any, that side of the training pairs."""
-
-    def __init__(self, data: Dataset, side: str) -> None:
-        self.text = data.all_text(side).side(side)
-        first = data.counts["train"] if data.unpaired[side] else 0
-        self.by_length = first + np.argsort(self.text.lengths[first:], kind="stable")
-
-    def draw(self, count: int) -> Tensor:
-        """Sentences of like length, by the step's random numbers."""
-        start = int(torch.randint(max(1, len(self.by_length) - count + 1), ()))
-        return self.text.take(self.by_length[start : start + count])
+from dualsl.training.objectives.unpaired_text import Pool
 
 
 def build(context: Context, beam: int, fluency: float, policy_weight: float) -> Objective:
@@ -36,7 +23,8 @@ def build(context: Context, beam: int, fluency: float, policy_weight: float) -> 
         losses = {role: [loss] for role, loss in likelihood(models, batch).items()}
         for there, back in (("primal", "dual"), ("dual", "primal")):
             first = models[there]
-            sentences = pools[first.source.side].draw(max(1, len(batch.rows) // 2))
+            drawn = pools[first.source.side].draw(max(1, len(batch.rows) // 2))
+            sentences = drawn.x.take(np.arange(len(drawn)))
             marginal = context.marginals[f"marginal_{first.target.side}"]
             policy, reconstruction = round_trip(
                 first, models[back], marginal, sentences, beam, fluency

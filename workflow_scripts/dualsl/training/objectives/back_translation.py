@@ -1,0 +1,47 @@
+"""Training for the `plus` arms of two texts, where there is unpaired text.
+
+In `plus`, each model learns to recover real text from its partner's translation of it (Sennrich et
+al. 2016). Both improve at every step, and so do the translations. In its controls, each model
+learns from its own translations instead, which costs the same (self-training; He et al. 2020).
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dualsl.data.dataset import Batch, Split
+from dualsl.data.sides import SIDES_OF_ROLE, Side
+from dualsl.models.model import Decoding, Model
+from dualsl.training.objectives.noisy_sources import with_noisy_side
+from dualsl.training.objectives.objective import Context, Objective
+from dualsl.training.objectives.unpaired_text import Pool
+
+PARTNER = {"primal": "dual", "dual": "primal"}
+
+
+def build(context: Context, noise: float, synthetic: float, by_partner: bool) -> Objective:
+    """`synthetic` is the number of such pairs for each real one."""
+    pools = {side: Pool(context.data, side) for side in "xy"}
+
+    def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
+        losses, count = {}, max(1, round(synthetic * len(batch.rows)))
+        for role, model in models.items():
+            teacher = PARTNER[role] if by_partner else role
+            reads, writes = SIDES_OF_ROLE[teacher]
+            made = translated(models[teacher], pools[reads].draw(count), context.data.sides[writes])
+            noisy = (with_noisy_side(pairs, SIDES_OF_ROLE[role][0], noise) for pairs in made)
+            losses[role] = torch.cat([model.log_prob_and_loss(part)[1] for part in (batch, *noisy)])
+        return losses
+
+    return objective
+
+
+def translated(model: Model, texts: Split, target: Side) -> list[Batch]:
+    """The texts, each paired with the model's greedy translation."""
+    with torch.autocast(texts.x.device.type, enabled=False):
+        outputs = model.outputs(texts, target, Decoding(beam=1))
+        parts = list(map(outputs.candidate_pairs, outputs.beams))
+    model.train()
+    return [part.take(np.arange(len(part))) for part in parts]
