@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from stat import S_ISDIR
 from typing import Any
 
 from dualsl.files import names_under
@@ -30,8 +31,8 @@ def signature(path: Path | str) -> tuple[str, int]:
 
     A program can keep a file's size and its time of modification, but not its time of change.
     """
-    if not os.path.isdir(path):  # noqa: PTH112
-        stat = os.stat(path)  # noqa: PTH116
+    stat = os.stat(path)  # noqa: PTH116
+    if not S_ISDIR(stat.st_mode):
         return (
             f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}",
             stat.st_ctime_ns,

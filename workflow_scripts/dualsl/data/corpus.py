@@ -108,6 +108,10 @@ class Corpus(Strict):
         """Of a new input, as `prepare` records what was trained on; or 0, as for a label."""
         return 0
 
+    def has_unpaired(self) -> bool:
+        """Whether its settings ask for unpaired data."""
+        return False
+
     def knows_truth(self) -> bool:
         """Whether `true_log_probs` can score the data as it is prepared."""
         return False
@@ -121,6 +125,9 @@ class Corpus(Strict):
 class Sampled(Corpus):
     train_size: PositiveInt | None = None  # a uniform sample of the training examples
     rest: Literal["unused", "unpaired"] = "unused"  # what becomes of the others
+
+    def has_unpaired(self) -> bool:
+        return bool(self.train_size) and self.rest == "unpaired"
 
 
 class SplitFiles(Strict):

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from dualsl.data.images.corpus import LabelledImages
 from dualsl.models.built_in import PixelCNNArchitecture, ResNetArchitecture
@@ -12,6 +12,7 @@ from dualsl.tasks.experiment import Experiment
 
 class Evaluation(Strict):
     samples: Annotated[int, Field(ge=1, le=1000)] = 100  # images drawn for each class
+    temperature: PositiveFloat = 1.0
 
 
 class Settings(Experiment):

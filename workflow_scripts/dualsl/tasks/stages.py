@@ -1,15 +1,17 @@
 """The settings of an experiment's stages: a model trained alone, or both trained further."""
 
 from contextlib import suppress
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import PositiveFloat, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from dualsl.arms import LIKELIHOOD, ROLES, Arm
 from dualsl.errors import UserError
 from dualsl.models.architecture import AnyArchitecture, Architecture, find_architecture
 from dualsl.strict import Strict
 from dualsl.training.settings import Optimizer, Training
+
+Synthetic = Annotated[float, Field(ge=0, le=100)]
 
 
 def merge(base: Any, override: Any) -> Any:
@@ -55,7 +57,7 @@ class Section(Strict):
     def training_for(self, arm: Arm) -> Training:
         return self.training
 
-    def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
+    def objective_for(self, arm: Arm, has_unpaired: bool) -> tuple[str, dict[str, Any]]:
         """A module of `training/objectives`, and the options of its `build`."""
         if arm.objective == LIKELIHOOD:
             return LIKELIHOOD, {}
@@ -89,5 +91,5 @@ class Dsl(TwoOptimizers):
     marginal: Literal["learned", "mixture"] = "learned"
     dropout_in_gap: bool = True
 
-    def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
+    def objective_for(self, arm: Arm, has_unpaired: bool) -> tuple[str, dict[str, Any]]:
         return arm.objective, arm.options

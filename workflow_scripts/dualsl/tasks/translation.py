@@ -11,7 +11,7 @@ from dualsl.models.built_in import Beam, LSTMArchitecture, RNNSearchArchitecture
 from dualsl.models.pretrained.settings import HuggingFace
 from dualsl.strict import Fraction, Strict
 from dualsl.tasks.experiment import Experiment
-from dualsl.tasks.stages import OneOptimizer, TwoOptimizers
+from dualsl.tasks.stages import OneOptimizer, Synthetic, TwoOptimizers
 
 
 class MinimumRisk(OneOptimizer):
@@ -32,13 +32,18 @@ class Unpaired(OneOptimizer):
 
 class Plus(TwoOptimizers):
     architectures = (Translating, HuggingFace)
+    reads_unpaired = True
 
     noise: Fraction = 0.1  # the share of source words that training replaces
+    synthetic: Synthetic = 3  # pairs made from unpaired text, for each real one
     beam: Beam = 12
 
-    def objective_for(self, arm: Arm) -> tuple[str, dict[str, Any]]:
-        """Training never asks the partner, so one run serves `plus` and its control."""
-        return "noisy_sources", {"noise": self.noise}
+    def objective_for(self, arm: Arm, has_unpaired: bool) -> tuple[str, dict[str, Any]]:
+        if not (has_unpaired and self.synthetic):
+            # Training never asks the partner, so one run serves `plus` and its control.
+            return "noisy_sources", {"noise": self.noise}
+        options = {"noise": self.noise, "synthetic": self.synthetic}
+        return "back_translation", options | {"by_partner": arm.decoder == "with partner"}
 
     def reranked_beam(self) -> int:
         return self.beam

@@ -245,7 +245,7 @@ class ExperimentJobs:
         keys |= {"training": "cold_start" if arm.untrained else f"{arm.section}.training"}
         keys |= {"watched": "dsl.test_curve", "options": str(arm.section), "marginals": "marginal"}
 
-        objective, options = section.objective_for(arm)
+        objective, options = section.objective_for(arm, experiment.data.has_unpaired())
         pairs_only = objective == LIKELIHOOD
         marginals = self.marginals if section.needs_marginals and not pairs_only else {}
         needs |= marginals
@@ -291,7 +291,8 @@ class ExperimentJobs:
         section = self.section(arm)
 
         def how_trained(candidate: Arm) -> tuple:
-            return section.objective_for(candidate), section.training_for(candidate)
+            objective = section.objective_for(candidate, self.experiment.data.has_unpaired())
+            return objective, section.training_for(candidate)
 
         controlled = (other for other in ARMS.values() if trained_control(other) == arm)
         return next((other for other in controlled if how_trained(other) == how_trained(arm)), None)

@@ -39,6 +39,9 @@ class LabelledText(Sampled):
     vocabulary: VocabularySize
     max_length: Annotated[int, Field(ge=4)] | None = None  # tokens kept of each review
 
+    def has_unpaired(self) -> bool:
+        return bool(self.files and self.files.unpaired) or super().has_unpaired()
+
     def knows_truth(self) -> bool:
         whole = not self.max_length and self.min_count == 1 and self.vocabulary >= GENERATED_WORDS
         return self.corpus == "generated" and whole

@@ -1,4 +1,4 @@
-"""Labelled images: CIFAR-10, a folder for each class, or generated shapes."""
+"""Labelled images: CIFAR-10, Fashion-MNIST, a folder for each class, or generated shapes."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from dualsl.data.corpus import Preparation, Sampled, Source, SplitFiles, own_label
+from dualsl.data.images import fashion_mnist
 from dualsl.data.sides import Side
 
 ARCHIVE = Source(
@@ -17,18 +18,22 @@ ARCHIVE = Source(
 
 
 class LabelledImages(Sampled):
-    corpus: Literal["generated", "cifar10", "files"]
+    corpus: Literal["generated", "cifar10", "fashion_mnist", "files"]
     files: SplitFiles | None = None
     rest: Literal["unused"] = "unused"  # no model learns from images without labels
     size: Annotated[int, Field(ge=8, le=128, multiple_of=4)] = 32  # the most pixels a side
     held_out: Annotated[int, Field(ge=1, le=25_000)] = 5000  # training images kept for validation
 
     def label(self, local: Path | None) -> str:
-        return own_label(self.files.train) if self.files else "CIFAR-10"
+        if self.files:
+            return own_label(self.files.train)
+        return "Fashion-MNIST" if self.corpus == "fashion_mnist" else "CIFAR-10"
 
     def sources(self, local: Path | None) -> dict[str, Source]:
         if self.files:
             return self.files.sources()
+        if self.corpus == "fashion_mnist":
+            return fashion_mnist.sources()
         shards = sorted((local / ARCHIVE.path.parent).glob("[!.]*.parquet")) if local else []
         return {shard.name: Source(shard) for shard in shards} or {"archive": ARCHIVE}
 

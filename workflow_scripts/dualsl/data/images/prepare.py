@@ -1,4 +1,4 @@
-"""From CIFAR-10, generated shapes or a folder for each class, to arrays of images and labels."""
+"""From a public set, generated shapes or a folder for each class, to arrays of images and labels."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +11,7 @@ import numpy as np
 from dualsl.data import labelled, prepared
 from dualsl.data.corpus import Preparation
 from dualsl.data.groups import digest_images
-from dualsl.data.images import cifar, generated
+from dualsl.data.images import cifar, fashion_mnist, generated
 from dualsl.data.images.corpus import LabelledImages
 from dualsl.data.labelled import Examples
 from dualsl.data.readers import pictures
@@ -43,8 +43,10 @@ def read_corpus(corpus: LabelledImages, job: Preparation) -> tuple[dict[str, Exa
             for name, (count, random) in prepared.draws(corpus.generated.model_dump()).items()
         }
     else:
-        names = cifar.CLASSES
-        official = cifar.read_cifar(list(job.files.values()))
+        if corpus.corpus == "fashion_mnist":
+            names, official = fashion_mnist.CLASSES, fashion_mnist.read(job.files)
+        else:
+            names, official = cifar.CLASSES, cifar.read_cifar(list(job.files.values()))
         images, labels = official["train"]
         parts = prepared.hold_out(len(labels), corpus.held_out)
         splits = {name: (images[rows], labels[rows]) for name, rows in parts.items()}

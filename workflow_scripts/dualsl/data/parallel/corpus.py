@@ -91,6 +91,10 @@ class ParallelText(Sampled):
             raise ValueError(f"{self.corpus} has {', '.join(map('-'.join, pairs))}.")
         return self
 
+    def has_unpaired(self) -> bool:
+        given = bool(self.files and any(self.files.unpaired or ()))
+        return given or self.news_crawl or super().has_unpaired()
+
     def knows_truth(self) -> bool:
         return (
             self.corpus == "generated"

@@ -1,5 +1,6 @@
 """Turns a stream of text into numbers on disk, on several cores, before any vocabulary is known."""
 
+import gc
 import multiprocessing
 import os
 import threading
@@ -134,6 +135,7 @@ _numberer: Numberer  # a worker's own
 
 def start_worker(*arguments: object) -> None:
     global _numberer
+    gc.disable()  # it makes millions of lists, and no cycles
     _numberer = Numberer(*arguments)  # type: ignore[arg-type]
 
     def end_with_parent() -> None:

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from pathlib import Path
 
@@ -76,10 +77,7 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
         if corpus.verbatim:
             facts["longest"] = {side: facts["lengths"][side]["longest"] for side in SIDES}
         elif corpus.units == "words":
-            for side, step in zip(SIDES, (1, -1), strict=True):
-                source, target = drafts[::step]
-                entries = dictionary.learn(source, target, rows, tuple(counts[::step]))  # type: ignore[arg-type]
-                write_lines(folder / f"dictionary.{side}.tsv", map("\t".join, entries))
+            write_dictionaries(job, drafts, rows, counts)
         facts["preview"] = [preview(drafts, languages, row) for row in rows[:3]]
         trained_on = np.concatenate([draft.digests[rows] for draft in drafts])
 
@@ -99,6 +97,18 @@ def prepare(corpus: ParallelText, job: Preparation) -> None:
     label = job.label + training_note(reader, len(rows), dropped)
     sizes = {"train": len(rows)} | {name: len(held) for name, (held, _) in held_out.items()}
     prepared.write_description(folder, label, sizes, dropped=dropped, **facts)
+
+
+def write_dictionaries(
+    job: Preparation, drafts: list[Draft], rows: np.ndarray, counts: list[np.ndarray]
+) -> None:
+    def write(source: int, target: int) -> None:
+        both = counts[source], counts[target]
+        entries = dictionary.learn(drafts[source], drafts[target], rows, both)
+        write_lines(job.folder / f"dictionary.{SIDES[source]}.tsv", map("\t".join, entries))
+
+    with ThreadPoolExecutor(job.threads) as pool:
+        list(pool.map(write, (0, 1), (1, 0)))
 
 
 def training_note(reader: PairReader, kept: int, dropped: dict[str, int]) -> str:

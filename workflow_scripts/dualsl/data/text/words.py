@@ -34,13 +34,26 @@ NO_TEXT = dict.fromkeys(range(32), "") | UNSEEN  # Moses drops control character
 Splitter = Callable[[str], list[str]]
 
 
+class Remembered(dict[str, tuple[str, ...]]):
+    """Each spelling's words. It is looked up for every word, where `lru_cache` is far slower."""
+
+    def __init__(self, split: Callable[[str], tuple[str, ...]]) -> None:
+        self.split = split
+
+    def __missing__(self, spelling: str) -> tuple[str, ...]:
+        if len(self) >= REMEMBERED:
+            self.clear()
+        self[spelling] = words = self.split(spelling)
+        return words
+
+
 class Words:
     def __init__(self, language: str) -> None:
         self.language = language_of(language)
         self.split_spelling = lru_cache(REMEMBERED)(self._split_spelling)
-        self.split_between_words = lru_cache(REMEMBERED)(
+        self.split_between_words = Remembered(
             lambda spelling: self._split_spelling("A", spelling, "A")
-        )
+        ).__getitem__
 
     @cached_property
     def tokenizer(self) -> Any:
@@ -77,7 +90,8 @@ class Words:
             return self.moses(line)
         if len(spellings) < 2:
             return list(self.split_in_place(spellings, 0)) if spellings else []
-        first, last = (self.split_in_place(spellings, place) for place in (0, len(spellings) - 1))
+        first = self.split_in_place(spellings, 0)
+        last = self.split_spelling("A", spellings[-1], "")
         parts = [first, *map(self.split_between_words, spellings[1:-1]), last]
         if line.count(".") > spellings[-1].count("."):
             for place, spelling in enumerate(spellings):

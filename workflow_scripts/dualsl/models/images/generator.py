@@ -61,6 +61,9 @@ class ImageModel(Model):
         parts = torch.tensor(split.y.values, device=split.y.device).split(SAMPLES_AT_ONCE)
         seeds, side = count(decoding.seed, SAMPLES_AT_ONCE), self.shape[-1]
         images = torch.cat(
-            [sampling.sample(self.network, part, side, next(seeds)) for part in parts]
+            [
+                sampling.sample(self.network, part, side, next(seeds), decoding.temperature)
+                for part in parts
+            ]
         )
         return [to_picture(image) for image in images.permute(0, 2, 3, 1).cpu().numpy()]

@@ -38,21 +38,23 @@ def log_prob(parameters: Tensor, pixels: Tensor) -> Tensor:
     return joint.logsumexp(1)
 
 
-def draw(parameters: Tensor, noise: Tensor) -> Tensor:
+def draw(parameters: Tensor, noise: Tensor, temperature: float = 1) -> Tensor:
     """Parameters [N, parameters] and uniform noise [N, 1 + channels] -> uint8 [N, channels].
 
     The noise picks the component, then each colour, by its inverse distribution function.
-    A colour is rounded before the next depends on it, as `log_prob` assumes.
+    A colour is rounded before the next depends on it, as `log_prob` assumes. A
+    `temperature` below 1 favours the likelier components, and narrows each.
     """
     channels = noise.size(1) - 1
     blocks = parameters.float().unflatten(1, (PARAMETERS[channels], -1))
-    thresholds = blocks[:, 0].softmax(1).cumsum(1)[:, :-1]
+    thresholds = (blocks[:, 0] / temperature).softmax(1).cumsum(1)[:, :-1]
     component = (noise[:, :1] >= thresholds).sum(1)
     chosen = blocks.take_along_dim(component[:, None, None], dim=2)
     _, means, log_scales, couplings = _unpack(chosen.flatten(1), channels)
     values: list[Tensor] = []
     colours: list[Tensor] = []
-    for log_scale, logistic in zip(log_scales, noise[:, 1:].logit().split(1, 1), strict=True):
+    logistics = (temperature * noise[:, 1:].logit()).split(1, 1)
+    for log_scale, logistic in zip(log_scales, logistics, strict=True):
         colour = _coupled_mean(means, couplings, colours).addcmul(log_scale.exp(), logistic)
         values.append(colour.add_(1).mul_(127.5).round_().clamp_(0, 255))
         colours.append(rescale(values[-1]))

@@ -20,7 +20,7 @@ from dualsl.models.images.pixelcnn import PixelCNN, check_side, encode
 from dualsl.models.noise import noise_by_row
 
 
-def sample(model: PixelCNN, labels: Tensor, side: int, seed: int) -> Tensor:
+def sample(model: PixelCNN, labels: Tensor, side: int, seed: int, temperature: float = 1) -> Tensor:
     """One uint8 image for each of `labels` [N]: [N, C, side, side], on the model's device.
 
     The noise depends only on the seed and the side, so two models can share it. A model
@@ -29,12 +29,11 @@ def sample(model: PixelCNN, labels: Tensor, side: int, seed: int) -> Tensor:
     shape = (side, side, 1 + model.channels)
     device = next(model.parameters()).device
     noise = noise_by_row(len(labels), shape, seed).permute(1, 2, 0, 3).contiguous().to(device)
-    return fill_in(
-        model,
-        labels.to(device),
-        side,
-        lambda parameters, row, column: logistic_mixture.draw(parameters, noise[row, column]),
-    )
+
+    def draw(parameters: Tensor, row: int, column: int) -> Tensor:
+        return logistic_mixture.draw(parameters, noise[row, column], temperature)
+
+    return fill_in(model, labels.to(device), side, draw)
 
 
 def fill_in(

@@ -1,6 +1,7 @@
-"""Training for both `plus` arms: half of the loss is on sources with some words replaced.
+"""Training for both `plus` arms of two texts, where there is no unpaired text.
 
-The partner comes in at inference. No use of it in training did better on validation data.
+Half of the loss is on sources with some words replaced. The partner comes in at inference: on the
+pairs alone, no use of it in training did better on validation data.
 """
 
 from collections.abc import Mapping
