@@ -32,15 +32,16 @@ SMALL = {
     "data": {"generated": {"train": 40, "valid": 10, "test": 10}},
     **dict.fromkeys(["marginal", "primal", "dual", "dsl"], STEPS),
 }
+WITH_UNPAIRED = SMALL["data"] | {"train_size": 20, "rest": "unpaired"}
 SETTINGS = {
     "en-de": SMALL
     | {"primal": STEPS | {"model": {"cutoffs": [6, 12], "label_smoothing": 0.1}}}
     | {"extras": ["mrt", "unpaired", "plus"], "mrt": STEPS, "unpaired": STEPS, "plus": STEPS},
     "en-fr": SMALL
     | dict.fromkeys(["primal", "dual"], STEPS | {"model": TRANSFORMER | {"attention": None}})
-    | {"extras": []},
+    | {"data": WITH_UNPAIRED, "extras": ["plus"], "plus": STEPS},
     "sentiment": SMALL
-    | {"judge": STEPS, "extras": ["plus", "placebo"], "plus": STEPS}
+    | {"judge": STEPS, "extras": ["plus", "placebo"], "plus": STEPS, "data": WITH_UNPAIRED}
     | {"dsl": STEPS | {"marginal": "mixture", "dropout_in_gap": False}},
     "images": SMALL
     | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},

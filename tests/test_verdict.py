@@ -15,7 +15,8 @@ import dualsl
 from dualsl.data.documents.generated import generate, log_likelihoods
 from dualsl.data.documents.tokens import tokenise
 from dualsl.files import read_json, read_lines
-from support import FEW_STEPS, read_metrics, run_in_process
+from dualsl.tasks.stages import merge
+from support import FEW_STEPS, TINY, read_metrics, run_in_process
 
 pytestmark = pytest.mark.xdist_group("verdict")
 
@@ -142,3 +143,18 @@ def test_the_truth_is_the_distribution_that_is_drawn_from(results, metrics):
     rows = metrics.query("arm == 'control' and seed == 1 and model == 'dual' and split == 'test'")
     found = rows.set_index("metric")["value"]
     assert 0 < found["kl"] == pytest.approx(found["nll"] + truth[:, 3].mean(), abs=1e-4)
+
+
+def test_without_dual_inference_only_the_plus_arms_rerank(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    changes = {"dual_inference": False, "extras": ["plus"], "plus": FEW_STEPS}
+    run_in_process(**merge(TINY, {"en-de": changes}))
+    rows = read_metrics(".")
+    assert set(rows.query("metric == 'alpha'")["arm"]) == {
+        "plus",
+        "plus_control",
+        "ensemble_control",
+    }
+    assert not rows["metric"].str.endswith("dual_inference").any()
+    with pytest.raises(dualsl.UserError, match="`dual_inference: false`"):
+        dualsl.load("results/quick/models/en-de/dsl-seed1").predict(["a"], dual_inference=True)

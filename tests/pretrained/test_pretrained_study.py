@@ -48,7 +48,8 @@ def pairs(tmp_path_factory):
     options = ["--train", folder / "pairs.csv", "--columns", "en", "de"]
     options += ["--pretrained", t5, "--marginals", gpt2]
     changes = {"dual": {"model": {"lora": 2}}, "evaluation": {"beam": 2}, "plus": {"beam": 2}}
-    return study(folder, "--task", "pairs", *options, data={"train_size": 12}, **changes)
+    data = {"train_size": 12, "rest": "unpaired"}
+    return study(folder, "--task", "pairs", *options, data=data, **changes)
 
 
 @pytest.fixture

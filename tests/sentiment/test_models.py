@@ -113,9 +113,11 @@ def test_the_loss_of_plus_by_hand():
             return self.log_prob(batch), -self.log_prob(batch) / 4
 
     data = SimpleNamespace(sides={"y": SimpleNamespace(class_prior=[0.8, 0.2])}, device="cpu")
-    objective = contrast.build(Context(data, {}, None, {}, dict), contrast=0.5, sharpness=3)
+    objective = contrast.build(Context(data, {}, None, {}, dict), 0.5, sharpness=3, noise=0)
     batch = Batch(torch.tensor([0]), torch.tensor([[5, 6, 7, 1, 0]]), torch.tensor([1]))
     losses = objective({"primal": Classifier(), "dual": Generator()}, batch)
     log_odds = 3 * (-6 + math.log(0.2) + 9 - math.log(0.8)) / math.sqrt(4)
     assert losses["primal"].item() == pytest.approx(-math.log(0.75))
     assert losses["dual"].item() == pytest.approx(1.5 + 0.5 * math.log(1 + math.exp(-log_odds)))
+    objective.weight = 0
+    assert objective({"primal": Classifier(), "dual": Generator()}, batch)["dual"].item() == 1.5

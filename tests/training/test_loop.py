@@ -143,3 +143,18 @@ def test_accumulation_gives_the_whole_batchs_gradient(data, parts):
 def test_bf16_gives_nearly_the_same_gradient(data):
     rough, exact = gradient(data, bf16=True), gradient(data)
     assert 0 < (rough - exact).norm() < 0.03 * exact.norm()
+
+
+@pytest.mark.parametrize("keep", ["best", "last"])
+def test_the_last_weights_can_be_kept_though_earlier_ones_scored_better(
+    data, tmp_path, monkeypatch, keep
+):
+    scores = iter([9, 9, 1, 1])
+    monkeypatch.setattr("dualsl.training.loop.validate", lambda *_: next(scores))
+    learners = translation_learners(data, Optimizer(rate=0.05))
+    training = Training(epochs=1, batch_size=25, validations=2, keep=keep)
+    train(learners, likelihood, data, training, LoopOptions(1, tmp_path))
+    for learner in learners.values():
+        final = learner.model.state_dict()
+        same = all(weight.equal(final[name]) for name, weight in learner.best_weights.items())
+        assert same == (keep == "last")

@@ -38,7 +38,7 @@ preset: {preset}  # names the folder of results
 experiments: [mine]
 seeds: [1, 2, 3]  # the fewest that give a verdict; [1] is a first look in a third of the time
 sweep: auto  # four λ, from weak to strong, or multiples of the paper's: [0.1, 1, 10]
-extras: []  # placebo checks the verdict; plus trains the best models, except for images
+extras: [{extras}]  # placebo checks the verdict; plus trains the best models, except for images
 threads: {threads}  # of each job
 
 mine:
@@ -51,7 +51,7 @@ COMMENTS = {
     "dual": "The baseline from y to x.",
     "judge": "A classifier of its own, which labels the generator's samples.",
     "dsl": "Training both baselines further, together. The control does the same with λ = 0.",
-    "plus": "For `extras: [plus]`.",
+    "plus": "For `extras: [plus]`, which also learns from any unpaired text.",
     "cold_start": "For `extras: [cold_start]`.",
     "evaluation": "For the report, and for `dualsl predict`.",
 }
@@ -211,5 +211,9 @@ def render(machine: sizing.Machine, block: dict[str, Any]) -> str:
             style: dict = {"default_flow_style": None, "sort_keys": False, "allow_unicode": True}
             text = yaml.dump({key: block[key]}, Dumper=_Dumper, width=10_000, **style)
             lines += ["", f"# {comment}", *text.split("\n")[:-1]]
-    header = HEADER.format(preset=machine.preset, threads=min(4, max(1, machine.cores // 4)))
+    header = HEADER.format(
+        preset=machine.preset,
+        threads=min(4, max(1, machine.cores // 4)),
+        extras="plus" if "unpaired" in block["data"]["files"] else "",
+    )
     return header + "".join(f"  {line}".rstrip() + "\n" for line in lines)

@@ -96,7 +96,7 @@ def build_parser() -> argparse.ArgumentParser:
     init.add_argument("--train", required=True, help="the training data", **paths)
     init.add_argument("--valid", help="default: held out of the training data", **paths)
     init.add_argument("--test", help="default: held out of the training data", **paths)
-    init.add_argument("--unpaired", help="more text for the marginals, a file a language", **paths)
+    init.add_argument("--unpaired", help="text for `plus` to learn from, a file a side", **paths)
     init.add_argument(
         "--languages", nargs=2, metavar=("X", "Y"), help="default: the files' endings"
     )

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, PositiveFloat
 
-from dualsl.arms import LIKELIHOOD, Arm
+from dualsl.arms import Arm
 from dualsl.data.documents.corpus import LabelledText
 from dualsl.models.built_in import LSTMArchitecture, LSTMClassifierArchitecture
 from dualsl.strict import Fraction, Strict
@@ -20,16 +20,15 @@ class Plus(TwoOptimizers):
     contrast: PositiveFloat = 0.5  # the weight of the generator's loss as a classifier
     sharpness: PositiveFloat = 2.0  # times its log-odds, over the root of the text's length
     control_steps: Annotated[float, Field(ge=1)] = 1.7  # for each of `plus`, to fill the same time
-    synthetic: Synthetic = 2  # texts that the models label, for each labelled one
-    noise: Fraction = 0.3  # the share of those texts' words that training replaces
+    synthetic: Synthetic = 3  # texts that the models label, for each labelled one
+    noise: Fraction = 0.3  # the share of the classifier's words that training replaces
 
     def objective_for(self, arm: Arm, has_unpaired: bool) -> tuple[str, dict[str, Any]]:
-        partner = {"contrast": self.contrast, "sharpness": self.sharpness}
-        alone = arm.decoder == "without partner"
+        contrast = self.contrast if arm.decoder == "with partner" else 0.0
+        options = {"contrast": contrast, "sharpness": self.sharpness, "noise": self.noise}
         if has_unpaired and self.synthetic:
-            options = {"noise": self.noise, "synthetic": self.synthetic}
-            return "pseudo_labels", options | {"partner": None if alone else partner}
-        return (LIKELIHOOD, {}) if alone else ("contrast", partner)
+            return "pseudo_labels", options | {"synthetic": self.synthetic}
+        return "contrast", options
 
     def training_for(self, arm: Arm) -> Training:
         if arm.decoder != "without partner":

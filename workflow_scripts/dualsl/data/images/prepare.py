@@ -1,4 +1,4 @@
-"""From a public set, generated shapes or a folder for each class, to arrays of images and labels."""
+"""From a public set, generated shapes or a folder for each class, to images and labels."""
 
 import math
 from concurrent.futures import ThreadPoolExecutor

@@ -12,13 +12,16 @@ import torch
 from torch import Tensor
 
 from dualsl.data.dataset import Batch, Split
-from dualsl.data.sides import SIDES_OF_ROLE, Side
+from dualsl.data.sides import Side
+from dualsl.models.building import target_of
 from dualsl.models.model import Decoding, Model
+from dualsl.models.text.beam_outputs import Beams
 from dualsl.training.objectives.noisy_sources import with_noisy_side
 from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.objectives.unpaired_text import Pool
 
 PARTNER = {"primal": "dual", "dual": "primal"}
+SOURCE = {"primal": "x", "dual": "y"}
 
 
 def build(context: Context, noise: float, synthetic: float, by_partner: bool) -> Objective:
@@ -29,9 +32,9 @@ def build(context: Context, noise: float, synthetic: float, by_partner: bool) ->
         losses, count = {}, max(1, round(synthetic * len(batch.rows)))
         for role, model in models.items():
             teacher = PARTNER[role] if by_partner else role
-            reads, writes = SIDES_OF_ROLE[teacher]
-            made = translated(models[teacher], pools[reads].draw(count), context.data.sides[writes])
-            noisy = (with_noisy_side(pairs, SIDES_OF_ROLE[role][0], noise) for pairs in made)
+            texts = pools[SOURCE[teacher]].draw(count)
+            made = translated(models[teacher], texts, target_of(teacher, context.data))
+            noisy = (with_noisy_side(pairs, SOURCE[role], noise) for pairs in made)
             losses[role] = torch.cat([model.log_prob_and_loss(part)[1] for part in (batch, *noisy)])
         return losses
 
@@ -42,6 +45,7 @@ def translated(model: Model, texts: Split, target: Side) -> list[Batch]:
     """The texts, each paired with the model's greedy translation."""
     with torch.autocast(texts.x.device.type, enabled=False):
         outputs = model.outputs(texts, target, Decoding(beam=1))
+        assert isinstance(outputs, Beams)
         parts = list(map(outputs.candidate_pairs, outputs.beams))
     model.train()
     return [part.take(np.arange(len(part))) for part in parts]

@@ -1,5 +1,8 @@
-"""Training for `plus`: the generator learns to tell labels apart by Bayes' rule, as its partner
-does, so that dual inference has a second opinion worth asking.
+"""Training for the `plus` arms of labelled text.
+
+The generator learns to tell labels apart by Bayes' rule, as its partner does, so that dual
+inference has a second opinion worth asking. In the controls, that loss has no weight. In all,
+the classifier reads texts with some words replaced, or it would overfit in the further epochs.
 """
 
 from collections.abc import Mapping
@@ -12,12 +15,13 @@ from torch.nn.functional import logsigmoid
 from dualsl.data.dataset import Batch
 from dualsl.data.text.vocabulary import PAD
 from dualsl.models.model import Model
+from dualsl.training.objectives.noisy_sources import with_noisy_side
 from dualsl.training.objectives.objective import Context
 
 
-def build(context: Context, contrast: float, sharpness: float) -> "Contrast":
+def build(context: Context, contrast: float, sharpness: float, noise: float) -> "Contrast":
     log_prior = torch.tensor(context.data.sides["y"].class_prior, device=context.data.device).log()
-    return Contrast(log_prior, contrast, sharpness)
+    return Contrast(log_prior, contrast, sharpness, noise)
 
 
 @dataclass
@@ -25,18 +29,19 @@ class Contrast:
     log_prior: Tensor
     weight: float
     sharpness: float
+    noise: float
 
     def __call__(self, models: Mapping, batch: Batch) -> dict[str, Tensor]:
         classifier, generator = models["primal"], models["dual"]
-        log_probs = classifier.logits(batch).float().log_softmax(1)
-        # The label that the classifier is likeliest to take for the right one.
-        rival = log_probs.detach().scatter(1, batch.y[:, None], -torch.inf).argmax(1)
+        noisy = with_noisy_side(batch, "x", self.noise)
+        log_probs = classifier.logits(noisy).float().log_softmax(1)
         right, generator_loss = generator.log_prob_and_loss(batch)
-        log_odds = self.log_odds(generator, batch, right, rival)
-        return {
-            "primal": -log_probs.gather(1, batch.y[:, None])[:, 0],
-            "dual": generator_loss - self.weight * logsigmoid(log_odds),
-        }
+        if self.weight:
+            # The label that the classifier is likeliest to take for the right one.
+            rival = log_probs.detach().scatter(1, batch.y[:, None], -torch.inf).argmax(1)
+            log_odds = self.log_odds(generator, batch, right, rival)
+            generator_loss = generator_loss - self.weight * logsigmoid(log_odds)
+        return {"primal": -log_probs.gather(1, batch.y[:, None])[:, 0], "dual": generator_loss}
 
     def log_odds(self, generator: Model, batch: Batch, log_probs: Tensor, rival: Tensor) -> Tensor:
         """The generator's, of the batch's labels, which give `log_probs`, against `rival`."""

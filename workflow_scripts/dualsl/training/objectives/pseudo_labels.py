@@ -13,47 +13,42 @@ from torch.nn.functional import cross_entropy
 
 from dualsl.data.dataset import Batch
 from dualsl.training.objectives import contrast
-from dualsl.training.objectives.likelihood import likelihood
 from dualsl.training.objectives.noisy_sources import with_noisy_side
 from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.objectives.unpaired_text import Pool
 
 
-def build(
-    context: Context, noise: float, synthetic: float, partner: dict[str, float] | None
-) -> Objective:
-    """`synthetic` is the number of such texts for each labelled one. `partner` has the options of
-    `contrast`, or is None where the generator has no say.
-    """
-    pool = Pool(context.data, "x")
-    contrasting = contrast.build(context, **partner) if partner else None
+def build(context: Context, synthetic: float, **options: float) -> Objective:
+    """`synthetic` is the number of such texts for each labelled one. `options` are `contrast`'s."""
+    pool, supervised = Pool(context.data, "x"), contrast.build(context, **options)
 
     def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
         texts = pool.draw(max(1, round(synthetic * len(batch.rows))))
         unlabelled = texts.take(np.arange(len(texts)))
-        beliefs = label(models, unlabelled, contrasting)
+        beliefs = label(models, unlabelled, supervised)
         guessed = unlabelled._replace(y=beliefs.argmax(1))
-        logits = models["primal"].logits(with_noisy_side(guessed, "x", noise)).float()
+        logits = models["primal"].logits(with_noisy_side(guessed, "x", supervised.noise)).float()
         further = {
             "primal": cross_entropy(logits, beliefs, reduction="none"),
             "dual": models["dual"].log_prob_and_loss(guessed)[1],
         }
-        losses = (contrasting or likelihood)(models, batch)
+        losses = supervised(models, batch)
         return {role: torch.cat([losses[role], further[role]]) for role in models}
 
     return objective
 
 
-def label(models: Mapping, batch: Batch, contrasting: contrast.Contrast | None) -> Tensor:
+def label(models: Mapping, batch: Batch, supervised: contrast.Contrast) -> Tensor:
     """[batch, classes] probabilities. The generator weighs in on the classifier's first two."""
     classifier, generator = models["primal"].eval(), models["dual"].eval()
     with torch.no_grad():
         logits = classifier.logits(batch).float()
-        if contrasting:
+        if supervised.weight:
             first, second = logits.topk(2).indices.unbind(1)
             batch = batch._replace(y=first)
-            log_odds = contrasting.log_odds(generator, batch, generator.log_prob(batch), second)
+            log_odds = supervised.log_odds(generator, batch, generator.log_prob(batch), second)
             logits = logits.scatter_add(1, second[:, None], -log_odds[:, None])
     torch.clear_autocast_cache()  # some versions of torch would reuse casts without gradients
-    classifier.train(), generator.train()
+    for model in models.values():
+        model.train()
     return logits.softmax(1)
