@@ -171,7 +171,7 @@ django:
   dual: {<<: *code, training: {epochs: 5, batch_size: 64, validations: 2}}
   dsl: {<<: *pairs_dsl, training: {epochs: 1, batch_size: 64}}
 
-sentiment:
+sentiment: &sentiment
   task: sentiment
   data: {corpus: imdb, vocabulary: 10000, max_length: 300}
   marginal: &review_model
@@ -187,7 +187,7 @@ sentiment:
     <<: *review_classifier
     model: {embedding: 48, hidden: 48, pooling: mean, embedding_dropout: 0.3, state_dropout: 0.2}
     optimizer: {rate: 0.01, warmup: 30, clip: 1, weight_decay: 0.1}
-  dsl:
+  dsl: &review_dsl
     lambda_xy: 25    # (5/length)²
     lambda_yx: 0.25  # (0.5/length)²
     training: {epochs: 1, batch_size: 32, validations: 2}
@@ -199,6 +199,15 @@ sentiment:
     primal_optimizer: {rate: 0.001, warmup: 30, clip: 1, weight_decay: 0.1}
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 100}
+
+# Run only when named: the sweep for the paper's penalty, and for its two variants.
+sentiment-variants:
+  <<: *sentiment
+  grid: {dsl: [{marginal: learned}, {marginal: mixture}, {dropout_in_gap: false}]}
+  sweep: auto
+  dual_inference: false
+  dsl: {<<: *review_dsl, training: {epochs: 1, examples: 8000, batch_size: 32}}
+  evaluation: {samples: 50, length: 100}
 
 images:
   task: images
