@@ -17,7 +17,7 @@ en-de: &translation
   dsl: &dsl
     lambda_xy: 0.01
     lambda_yx: 0.01
-    training: {epochs: 1.5, batch_size: 128, validations: 4}
+    training: {epochs: 1.5, batch_size: 128, validations: 4, keep: last}
     primal_optimizer: &continued {<<: *adam, rate: 0.001}
     dual_optimizer: *continued
     test_curve: true
@@ -30,7 +30,7 @@ en-de: &translation
     training: {epochs: 0.75, batch_size: 128, validations: 3}
     optimizer: {<<: *continued, rate: 0.0005}
   plus: &plus
-    training: {epochs: 2, batch_size: 128, validations: 2}
+    training: {epochs: 2, batch_size: 128}
     primal_optimizer: &reheated {<<: *continued, rate: 0.002}
     dual_optimizer: *reheated
   evaluation: {beam: 5}

@@ -65,6 +65,10 @@ def has_digest(path: Path, digest: str) -> bool:
 
 @cache
 def remembered() -> dict[str, str]:
+    return read_memory()
+
+
+def read_memory() -> dict[str, str]:
     try:
         return dict(json.loads(MEMORY.read_bytes()))
     except (OSError, ValueError, TypeError):
@@ -72,7 +76,8 @@ def remembered() -> dict[str, str]:
 
 
 def save_remembered() -> None:
-    newest = dict(list(remembered().items())[-MOST_REMEMBERED:])
+    """Beside those that other processes have saved meanwhile."""
+    newest = dict(list((read_memory() | remembered()).items())[-MOST_REMEMBERED:])
     with suppress(OSError):  # it only saves time
         MEMORY.parent.mkdir(parents=True, exist_ok=True)
         (draft := MEMORY.with_suffix(f".{os.getpid()}")).write_text(json.dumps(newest))

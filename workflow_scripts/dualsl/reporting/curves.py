@@ -12,9 +12,10 @@ from dualsl.arms import ROLES
 from dualsl.reporting.comparisons import SCALE
 from dualsl.reporting.results import MAIN_ARMS, Results
 
-COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2"}  # Okabe and Ito's
+# Okabe and Ito's
+COLOURS = {"baseline": "#666666", "control": "#E69F00", "dsl": "#0072B2", "placebo": "#CC79A7"}
 LEAST_RANGE = 0.05  # of an axis, as a share of the figure it shows, so as not to magnify noise
-MARKERS = {"control": "s", "dsl": "o"}
+MARKERS = {"control": "s", "dsl": "o", "placebo": "^"}
 
 
 @dataclass
@@ -74,7 +75,7 @@ def lambda_curve(name: str, results: Results) -> Plot:
         panel.axhline(baseline, color=COLOURS["baseline"], linestyle="--", label="Baseline")
         control = results.values("control", role, metric, "valid").mean()
         panel.axhline(control, color=COLOURS["control"], linestyle=":", linewidth=0.8)
-        for arm, label in (("control", "Control (λ = 0)"), ("dsl", "DSL")):
+        for arm, label in (("control", "Control (λ = 0)"), ("dsl", "DSL"), ("placebo", "Placebo")):
             rows = results.where(metric=metric, arm=arm, model=role, split="valid")
             rows = rows[~rows["lambda_scale"].isin(diverged)]
             if not rows.empty:

@@ -17,7 +17,7 @@ from pathlib import Path
 from types import ModuleType
 
 from dualsl.data.readers.opening import container
-from dualsl.digests import has_digest, signature
+from dualsl.digests import has_digest, save_remembered, signature
 from dualsl.errors import UserError
 from dualsl.import_paths import ImportPath
 from dualsl.steps import rehearsal
@@ -122,6 +122,8 @@ def raw_files_unchanged(spec: Spec) -> Iterator[None]:
         # A download was checked as the run began, or as it arrived.
         if digest and not path.is_relative_to(DOWNLOADS) and not has_digest(path, digest):
             raise changed(path)
+    if paths:
+        save_remembered()
     yield
     for path in paths:
         if signature(path) != before[path]:

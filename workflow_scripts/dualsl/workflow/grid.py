@@ -54,7 +54,7 @@ def written(value: Any) -> str:
 
 def label(key: str, value: str) -> str:
     """Such as `train_size-1000`. It is part of file names, and differs for each value."""
-    plain = re.sub(r"[^a-z0-9]", "_", value)[:LONGEST_LABEL]
+    plain = re.sub(r"[^a-z0-9]+", "_", value)[:LONGEST_LABEL]
     if not re.fullmatch(r"[a-z0-9.]+", value) or len(value) > LONGEST_LABEL:
         plain = f"{plain.strip('_')}_{zlib.crc32(value.encode()):08x}"
     return f"{key.rpartition('.')[2]}-{plain}"

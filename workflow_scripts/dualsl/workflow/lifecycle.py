@@ -1,5 +1,6 @@
 """What happens as one run of the workflow starts and ends."""
 
+import gc
 import os
 import shutil
 import signal
@@ -57,6 +58,7 @@ def probe_for(plan: Plan) -> Callable[[], str]:
 
 def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dry: bool) -> Plan:
     """With the jobs that are stale. On a cluster, `use_gpu` is None."""
+    gc.disable()  # looking for garbage among syntax trees and records takes a fifth of the time
     try:
         config = current_config(home, overrides)
         if REHEARSING in os.environ:
@@ -71,6 +73,9 @@ def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dr
     except KeyboardInterrupt:
         print(INTERRUPTED, file=sys.stderr)
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()
+        gc.enable()
     plan.stale = {name: job.reasons for name, job in jobs.items() if job.state != "done"}
     wanted = {
         path for name in plan.stale for path in plan.downloads_of(name) if not jobs[name].record
