@@ -44,7 +44,21 @@ en-zh:
   <<: *translation
   data: {corpus: tatoeba, languages: [en, zh], vocabulary: 7000, ignore_case: [en], held_out: 1500}
 
-# Run only when named in `experiments`: the paper's En-Fr test set, after 200,000 pairs of Europarl.
+# Run only when named in `experiments`: 5,000 of Multi30k's pairs, and the others as unpaired text.
+low-resource:
+  <<: *translation
+  sweep: [1]
+  extras: [plus]
+  data: {corpus: multi30k, languages: [en, de], vocabulary: 10000, train_size: 5000, rest: unpaired}
+  primal: &few_pairs {<<: *translator, training: {epochs: 40, batch_size: 80, validations: 10}}
+  dual: *few_pairs
+  cold_start: {epochs: 40, batch_size: 80, validations: 10}
+  plus:
+    training: {epochs: 20, batch_size: 40, validations: 4}
+    primal_optimizer: *reheated
+    dual_optimizer: *reheated
+
+# Likewise: the paper's En-Fr test set, after 200,000 pairs of Europarl.
 wmt-sample:
   <<: *translation
   data: {corpus: wmt_sample, languages: [en, fr], vocabulary: 30000}
@@ -137,7 +151,7 @@ sentiment:
     dual_optimizer: {rate: 0.0005, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 300}
 
-images:
+images: &images
   task: images
   data: {corpus: cifar10, held_out: 5000}
   marginal: &image_model
@@ -153,7 +167,7 @@ images:
     model: {depth: 20}
     training: {epochs: 15, batch_size: 128, validations: 3}
     optimizer: *resnet_sgd
-  dsl:
+  dsl: &image_dsl
     lambda_xy: 0.000095367431640625  # (30/3072)²
     lambda_yx: 0.000000152587890625  # (1.2/3072)²
     training: {epochs: 1, batch_size: 64, validations: 2}
@@ -161,3 +175,12 @@ images:
     dual_optimizer: {rate: 0.0002, betas: [0.95, 0.9995], warmup: 30, clip: 1}
   cold_start: {epochs: 3, batch_size: 64, validations: 3}
   evaluation: {samples: 25}
+
+# Run only when named: clothes, in grey.
+fashion:
+  <<: *images
+  data: {corpus: fashion_mnist, held_out: 5000}
+  dsl:
+    <<: *image_dsl
+    lambda_xy: 0.00146424    # (30/784)², the paper's formula at this size
+    lambda_yx: 0.00000234277 # (1.2/784)²

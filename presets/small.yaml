@@ -95,6 +95,26 @@ en-de-map:
     dual_optimizer: *brief
     test_curve: false
 
+# Likewise: 5,000 of Multi30k's pairs. The others are unpaired text, from which `plus` learns.
+low-resource:
+  <<: *translation
+  sweep: [1]
+  extras: [plus]
+  data: {corpus: multi30k, languages: [en, de], vocabulary: 6000, train_size: 5000, rest: unpaired}
+  primal: &few_pairs
+    <<: *translator
+    model:
+      {embedding: 128, hidden: 128, attention: 64, dropout: 0.3, label_smoothing: 0.1, tied: true,
+       cutoffs: *clusters}
+    training: {epochs: 16, batch_size: 64, validations: 4}
+  dual: *few_pairs
+  dsl: {<<: *dsl, training: {epochs: 3, batch_size: 64}, test_curve: false}
+  cold_start: {epochs: 16, batch_size: 64, validations: 4}
+  plus:
+    training: {epochs: 3.5, batch_size: 32}
+    primal_optimizer: &back_translating {<<: *adam, rate: 0.003}
+    dual_optimizer: *back_translating
+
 # Likewise: the paper's En-Fr test set, after 200,000 pairs of Europarl. It needs `data`.
 wmt-sample:
   <<: *translation
@@ -209,7 +229,7 @@ sentiment-variants:
   dsl: {<<: *review_dsl, training: {epochs: 1, examples: 8000, batch_size: 32}}
   evaluation: {samples: 50, length: 100}
 
-images:
+images: &images
   task: images
   data: {corpus: cifar10, held_out: 2000}
   marginal: &image_model
@@ -217,7 +237,7 @@ images:
     training: {epochs: 0.3, batch_size: 8}
     optimizer: {rate: 0.02, betas: [0.9, 0.99], warmup: 90, clip: 1}
   dual: *image_model
-  primal:
+  primal: &image_classifier
     model: &resnet {depth: 8, padding: 1}
     training: {epochs: 5.4, batch_size: 64, validations: 4}
     optimizer: {rate: 0.01, warmup: 600, weight_decay: 0.05}
@@ -225,7 +245,7 @@ images:
     model: *resnet
     training: {epochs: 2, batch_size: 64}
     optimizer: {rate: 0.008, warmup: 225, weight_decay: 0.05}
-  dsl:
+  dsl: &image_dsl
     lambda_xy: 0.000095367431640625  # (30/3072)²
     lambda_yx: 0.000000152587890625  # (1.2/3072)²
     training: {epochs: 1, examples: 8000, batch_size: 32}
@@ -233,3 +253,18 @@ images:
     dual_optimizer: {rate: 0.001, betas: [0.9, 0.99], warmup: 25, clip: 1}
   cold_start: {epochs: 5.4, batch_size: 64, validations: 4}
   evaluation: {samples: 50}
+
+# Run only when named: clothes, in grey.
+fashion:
+  <<: *images
+  sweep: [1]
+  data: {corpus: fashion_mnist, held_out: 2000}
+  marginal: &clothes_model {<<: *image_model, training: {epochs: 0.5, batch_size: 8}}
+  dual: *clothes_model
+  primal: {<<: *image_classifier, training: {epochs: 8, batch_size: 64, validations: 4}}
+  dsl:
+    <<: *image_dsl
+    lambda_xy: 0.00146424    # (30/784)², the paper's formula at this size
+    lambda_yx: 0.00000234277 # (1.2/784)²
+  cold_start: {epochs: 8, batch_size: 64, validations: 4}
+  evaluation: {samples: 50, temperature: 0.7}
