@@ -57,7 +57,9 @@ def prepare(corpus: LabelledText, job: Preparation) -> None:
     facts["unpaired"] = {"x": len(words["train"]) - len(splits["train"].items)}
 
     for name, examples in splits.items():
-        prepared.write_sequences(folder, name, "x", list(map(vocabulary.encode, words[name])))
+        lengths = np.fromiter(map(len, words[name]), np.int64) + 1  # with the end mark
+        encoded = map(np.array, map(vocabulary.encode, words[name]))
+        prepared.write_blocks(folder, name, "x", lengths, encoded)
         prepared.write_array(folder, name, "y", examples.labels)
         write_lines(folder / f"{name}.x.txt", examples.texts)
     facts |= labelled.record_overlap(job, splits)
