@@ -132,7 +132,7 @@ wmt-sample:
   dual: *europarl
   dsl:
     <<: *dsl
-    training: {epochs: 0.25, batch_size: 128, validations: 2}
+    training: {epochs: 0.25, batch_size: 128, validations: 2, keep: last}
     primal_optimizer: &long_run_continued {<<: *long_run, rate: 0.0005, warmup: 50}
     dual_optimizer: *long_run_continued
     test_curve: false

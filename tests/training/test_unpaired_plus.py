@@ -10,8 +10,9 @@ import yaml
 
 from dualsl.data.dataset import Batch
 from dualsl.models.text.beam import beam_search, length_limits
-from dualsl.training.objectives import back_translation, contrast, pseudo_labels
+from dualsl.training.objectives import back_translation, contrast, noisy_sources, pseudo_labels
 from dualsl.training.objectives.objective import Context
+from dualsl.training.objectives.unpaired_text import Pool
 from dualsl.workflow.plan import make_plan
 from support import (
     build,
@@ -117,6 +118,28 @@ def test_the_controls_get_the_same_unpaired_text(experiment, objective, differin
             plus.reads,
         )
         assert control.settings["options"] == plus.settings["options"] | {differing: 0}
+
+
+def test_long_unpaired_texts_are_drawn_fewer_at_a_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("dualsl.training.objectives.unpaired_text.FEW_TOKENS", 0)
+    pool = Pool(prepared_data(tmp_path, "sentiment", **REST), "x")
+    roomy, short = (torch.ones(2, length) for length in (1000, 15))
+    assert len(pool.beside(Batch(roomy, roomy, roomy), 3)) == 6
+    texts = pool.beside(Batch(short, short, short), 3)
+    assert len(texts) < 6 and len(texts) * texts.x.lengths.max() <= 90
+
+
+def test_with_no_unpaired_text_left_only_the_real_examples_are_learnt(tmp_path):
+    data = prepared_data(tmp_path, "en-de", **REST | {"train_size": 1000})
+    objective = back_translation.build(Context(data, {}, None, {}, dict), 0, 3, by_partner=True)
+    assert len(objective(translators(data), data.splits["train"].take(np.arange(2)))["dual"]) == 2
+
+
+def test_noise_replaces_single_characters_of_a_script_without_spaces():
+    torch.manual_seed(0)
+    first, second = noisy_sources.with_noisy_words(["好" * 1000, "坏" * 1000], 0.3)
+    assert (len(first), len(second)) == (1000, 1000)
+    assert first.count("坏") == pytest.approx(150, abs=40)
 
 
 def test_init_turns_plus_on_for_unpaired_text(tmp_path):

@@ -82,6 +82,7 @@ def main(arguments: Namespace) -> None:
         raise
     block = sizing.fit(block, facts, machine)
     block = fine_tuning.with_schedules(block, rates, facts["counts"]["train"], machine)
+    block = sizing.with_unpaired(block, facts, machine, pretrained=bool(rates))
     (folder / "config.yaml").write_text(render(machine, block), encoding="utf-8")
     print(*describe(facts), *reasons, sep="\n")
     print("\nCheck that these examples were read as you meant them:", *preview(facts), sep="\n")

@@ -30,8 +30,9 @@ USUAL_LENGTH = 100  # subwords of a sentence, which the presets' batch sizes hav
 LENGTH_SAMPLE = 5000  # pairs
 # Times the preset's epochs, for a small data set. Augmented images bear more.
 MOST_REPEATS = {"translation": 4, "pairs": 15, "sentiment": 4, "images": 8}
-# How often `plus` reads the unpaired texts, and the most that it reads on a CPU.
-UNPAIRED_PASSES, MOST_UNPAIRED = 5, {"translation": 100_000, "pairs": 50_000, "sentiment": 40_000}
+# How often `plus` reads the unpaired texts, and up to how many on a CPU.
+UNPAIRED_PASSES = 5
+MOST_UNPAIRED = {"translation": 100_000, "pairs": 50_000, "sentiment": 40_000, "pretrained": 10_000}
 
 
 @dataclass
@@ -144,19 +145,20 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
             training["batch_tokens"] = max(
                 length, training["batch_size"] * USUAL_LENGTH**2 // length
             )
-    if unpaired := max(facts.get("unpaired", {}).values(), default=0):
-        texts = min(UNPAIRED_PASSES * unpaired, MOST_UNPAIRED[task] * (10 if machine.gpu else 1))
-        block["plus"] = with_unpaired(block["plus"], texts / examples)
     block["cold_start"] = block["primal"]["training"]
     return block
 
 
-def with_unpaired(plus: Block, texts_an_example: float) -> Block:
-    """Long enough to read so many texts. They fill three quarters of each step."""
-    training, synthetic = dict(plus["training"]), 3
-    training["epochs"] = float(f"{max(texts_an_example / synthetic, training['epochs'] / 4):.2g}")
-    training["batch_size"] = max(8, training["batch_size"] // 4)
-    return plus | {"training": training, "synthetic": synthetic}
+def with_unpaired(block: Block, facts: Block, machine: Machine, pretrained: bool) -> Block:
+    """`plus` runs for long enough to read any unpaired text, which fills 3/4 of each step."""
+    if not (unpaired := max(facts.get("unpaired", {}).values(), default=0)):
+        return block
+    most = MOST_UNPAIRED["pretrained" if pretrained else block["task"]] * (10 if machine.gpu else 1)
+    texts, synthetic = min(UNPAIRED_PASSES * unpaired, most), 3
+    usual = block["plus"]["training"]
+    epochs = max(texts / synthetic / facts["counts"]["train"], usual["epochs"] / 4)
+    training = {"epochs": float(f"{epochs:.2g}"), "batch_size": max(4, usual["batch_size"] // 4)}
+    return dict(merge(block, {"plus": {"training": training, "synthetic": synthetic}}))
 
 
 def pair_stage(stage: Block, repeats: float, writes_items: bool) -> Block:

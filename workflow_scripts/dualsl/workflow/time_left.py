@@ -46,9 +46,9 @@ def work_of(spec: Spec, counts: dict[str, int]) -> dict[str, float]:
     examples = training["epochs"] * min(counts["train"], training["examples"] or counts["train"])
     examples = max(examples, training["min_steps"] * training["batch_size"])
     examples = min(examples, (training["max_steps"] or examples) * training["batch_size"])
-    return dict.fromkeys(
-        settings["learners"], examples * settings.get("options", {}).get("samples", 1)
-    )
+    options = settings.get("options", {})
+    for_each = options.get("samples", 1) + options.get("synthetic", 0)
+    return dict.fromkeys(settings["learners"], examples * for_each)
 
 
 def seconds_for(work: dict[str, float], paces: dict[str, float]) -> float:

@@ -16,6 +16,7 @@ from dualsl.data.sides import Side
 from dualsl.models.building import target_of
 from dualsl.models.model import Decoding, Model
 from dualsl.models.text.beam_outputs import Beams
+from dualsl.training.objectives import noisy_sources
 from dualsl.training.objectives.noisy_sources import with_noisy_side
 from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.objectives.unpaired_text import Pool
@@ -26,13 +27,15 @@ SOURCE = {"primal": "x", "dual": "y"}
 
 def build(context: Context, noise: float, synthetic: float, by_partner: bool) -> Objective:
     """`synthetic` is the number of such pairs for each real one."""
+    if not any(context.data.unpaired.values()):  # none was left after the filters
+        return noisy_sources.build(context, noise)
     pools = {side: Pool(context.data, side) for side in "xy"}
 
     def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
-        losses, count = {}, max(1, round(synthetic * len(batch.rows)))
+        losses = {}
         for role, model in models.items():
             teacher = PARTNER[role] if by_partner else role
-            texts = pools[SOURCE[teacher]].draw(count)
+            texts = pools[SOURCE[teacher]].beside(batch, synthetic)
             made = translated(models[teacher], texts, target_of(teacher, context.data))
             noisy = (with_noisy_side(pairs, SOURCE[role], noise) for pairs in made)
             losses[role] = torch.cat([model.log_prob_and_loss(part)[1] for part in (batch, *noisy)])

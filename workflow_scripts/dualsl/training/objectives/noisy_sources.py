@@ -10,8 +10,12 @@ import torch
 from torch import Tensor
 
 from dualsl.data.dataset import Batch
+from dualsl.data.text.scripts import CHARACTER, UNSPACED, pattern
 from dualsl.data.text.vocabulary import END, UNK
 from dualsl.training.objectives.objective import Context, Objective
+
+# In a script without spaces, each character counts as one.
+WORD = pattern(rf"(?={UNSPACED}){CHARACTER}|[\S--{UNSPACED}]+")
 
 
 def build(context: Context, noise: float) -> Objective:
@@ -41,11 +45,14 @@ def with_noisy_side(batch: Batch, side: str, rate: float) -> Batch:
 
 
 def with_noisy_words(texts: list[str], rate: float) -> list[str]:
-    lines = [text.split(" ") for text in texts]
-    words = [word for line in lines for word in line]
+    words = [word for text in texts for word in WORD.findall(text)]
+    if not words:
+        return texts
     others = (words[place] for place in torch.randint(len(words), (len(words),)).tolist())
     replaced = iter((torch.rand(len(words)) < rate).tolist())
-    return [" ".join(next(others) if next(replaced) else word for word in line) for line in lines]
+    return [
+        WORD.sub(lambda word: next(others) if next(replaced) else word[0], text) for text in texts
+    ]
 
 
 def with_noise(source: Tensor, rate: float) -> Tensor:

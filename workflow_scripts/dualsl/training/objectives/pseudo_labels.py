@@ -20,10 +20,13 @@ from dualsl.training.objectives.unpaired_text import Pool
 
 def build(context: Context, synthetic: float, **options: float) -> Objective:
     """`synthetic` is the number of such texts for each labelled one. `options` are `contrast`'s."""
-    pool, supervised = Pool(context.data, "x"), contrast.build(context, **options)
+    supervised = contrast.build(context, **options)
+    if not context.data.unpaired["x"]:  # none was left after the filters
+        return supervised
+    pool = Pool(context.data, "x")
 
     def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
-        texts = pool.draw(max(1, round(synthetic * len(batch.rows))))
+        texts = pool.beside(batch, synthetic)
         unlabelled = texts.take(np.arange(len(texts)))
         beliefs = label(models, unlabelled, supervised)
         guessed = unlabelled._replace(y=beliefs.argmax(1))
