@@ -226,7 +226,10 @@ sentiment-variants:
   grid: {dsl: [{marginal: learned}, {marginal: mixture}, {dropout_in_gap: false}]}
   sweep: auto
   dual_inference: false
-  dsl: {<<: *review_dsl, training: {epochs: 1, examples: 8000, batch_size: 32}}
+  dsl:
+    <<: *review_dsl
+    training: {epochs: 1, examples: 8000, batch_size: 32}
+    dual_optimizer: {rate: 0.0005, warmup: 30, clip: 1}
   evaluation: {samples: 50, length: 100}
 
 images: &images

@@ -15,6 +15,7 @@ from dualsl.tasks.stages import merge
 from dualsl.training.objectives import dual_supervised
 from dualsl.training.objectives.objective import Context
 from dualsl.training.settings import Lambdas
+from dualsl.workflow.plan import make_plan
 from support import (
     CPU,
     FEW_STEPS,
@@ -100,3 +101,12 @@ def test_several_test_sets_are_also_measured_as_one(in_tmp_path):
         "chrF (all test sets)"
         in (in_tmp_path / "results/quick/tables/verdict_en-de.csv").read_text()
     )
+
+
+@pytest.mark.parametrize(
+    ("marginal", "measured"), [("learned", "baseline/dual"), ("mixture", "dual/control")]
+)
+def test_under_a_mixture_the_automatic_sweep_goes_by_the_control(marginal, measured):
+    config = configured(sweep="auto", seeds=[2], sentiment={"dsl": {"marginal": marginal}})
+    needs = make_plan(config).specs["sentiment/sweep/auto"].needs
+    assert needs["dual"] == f"sentiment/{measured}-seed1"

@@ -1,4 +1,4 @@
-"""The multiples of λ for `sweep: auto`, from seed 1's baselines."""
+"""The multiples of λ for `sweep: auto`, from a pair of seed 1's models."""
 
 import logging
 

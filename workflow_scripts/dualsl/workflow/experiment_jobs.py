@@ -215,9 +215,12 @@ class ExperimentJobs:
         return self.score(seed, held_out=False, examples=self.experiment.dsl.training.examples)
 
     def sweep(self, variant: str) -> str:
-        baselines = {role: self.baseline(role, variant, SWEEP_SEED) for role in ROLES}
+        # The baselines have almost no gap under their own mixture, until training moves them.
+        arm = "control" if self.experiment.dsl.marginal == "mixture" else "baseline"
+        trained = self.trained(Run(variant, arm, 0.0, SWEEP_SEED))
+        models = {role: trained[role] for role in ROLES}
         settings = steps.Sweep(models=self.models(ROLES, variant), lambdas=self.experiment.lambdas)
-        needs = {"data": self.data, "scores": self.training_scores(SWEEP_SEED), **baselines}
+        needs = {"data": self.data, "scores": self.training_scores(SWEEP_SEED), **models}
         keys = LAMBDAS | {f"models.{role}": f"{role}.model" for role in ROLES}
         job = "sweep/" + join(variant, "auto")
         return self.add(job, settings, needs, reads=["train"], config_keys=keys)
