@@ -83,7 +83,7 @@ class Experiment(Strict):
     cold_start: Training | None = None  # replaces dsl.training where a model starts untrained
     metrics: dict[Role, Annotated[list[str], Listed, Field(min_length=1)]] = {}
     evaluation: Strict = Strict()
-    dual_inference: bool = True  # also measure the plain arms with it: most of evaluation's time
+    dual_inference: bool = True  # also measure the plain arms with it, which takes longer
     plus: TwoOptimizers | None = None
     seeds: Seeds = [1]
     grid: dict[str, Any] | None = None  # dotted keys of these settings → values to run them at

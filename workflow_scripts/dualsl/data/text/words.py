@@ -35,7 +35,7 @@ Splitter = Callable[[str], list[str]]
 
 
 class Remembered(dict[str, tuple[str, ...]]):
-    """Each spelling's words. It is looked up for every word, where `lru_cache` is far slower."""
+    """Each spelling's words. It is looked up for every word, where `lru_cache` is slower."""
 
     def __init__(self, split: Callable[[str], tuple[str, ...]]) -> None:
         self.split = split
