@@ -1,6 +1,7 @@
 """Settings that suit pretrained models, for `init --pretrained`."""
 
 from importlib.util import find_spec
+from typing import Any
 
 from dualsl.arms import ROLES
 from dualsl.cli.sizing import Block, Machine
@@ -12,23 +13,29 @@ from dualsl.models.pretrained.settings import MISSING
 from dualsl.tasks.stages import merge
 
 BATCH_SIZE = 16
-EPOCHS = 3
-MOST_EXAMPLES = {False: 20_000, True: 300_000}  # that a baseline reads, on a CPU and on a GPU
+# On a CPU and on a GPU: a baseline's passes, and the most examples that it reads.
+EPOCHS, MOST_EXAMPLES = {False: 2, True: 3}, {False: 20_000, True: 300_000}
 # The usual rates of fine-tuning. T5's weights are larger than others', and so are its steps.
-CLASSIFIER_RATE, WRITER_RATE, T5_RATE = 5e-5, 1e-4, 5e-4
+CLASSIFIER_RATE, WRITER_RATE, T5_RATE = 5e-5, 1e-4, 6.7e-4
+USUAL_WIDTH = 768  # of the models that those suit. Narrower layers take longer steps, up to twice
 CPU_BEAM = 2  # three large models score each candidate, so a beam of 5 would outlast the training
 FURTHER = 0.2  # the share of those rates with which the arms train further
 
 
-def pretrained_model(name: str) -> tuple[Block, str]:
-    """Its `model` settings, held to the revision that the hub has now, and its family."""
+def pretrained_model(name: str) -> tuple[Block, Any]:
+    """Its `model` settings, held to the revision that the hub has now, and its own config."""
     if not find_spec("transformers"):
         raise UserError(MISSING.format("transformers"))
     folder, revision = locate(name, None)
     with reading(name):
-        family = load_config(folder).model_type
+        config = load_config(folder)
     model = {"architecture": "huggingface", "name": name}
-    return model | ({"revision": revision} if revision else {}), family
+    return model | ({"revision": revision} if revision else {}), config
+
+
+def rate_for(config: Any, writes: bool) -> float:
+    usual = (T5_RATE if "t5" in config.model_type else WRITER_RATE) if writes else CLASSIFIER_RATE
+    return usual * min(2.0, USUAL_WIDTH / getattr(config, "hidden_size", USUAL_WIDTH))
 
 
 def with_models(block: Block, pretrained: str | None, marginals: str | None) -> tuple[Block, Block]:
@@ -38,13 +45,13 @@ def with_models(block: Block, pretrained: str | None, marginals: str | None) -> 
     if marginals:
         if block["task"] == "images":
             raise UserError("--marginals takes a model of text, so it has no meaning for images.")
-        model, _ = pretrained_model(marginals)
+        model, config = pretrained_model(marginals)
         block["marginal"] = {"model": model, "training": None}
         if not two_texts:
-            block["dual"], rates["dual"] = block["dual"] | {"model": model}, WRITER_RATE
+            block["dual"], rates["dual"] = block["dual"] | {"model": model}, rate_for(config, True)
     if pretrained:
-        model, family = pretrained_model(pretrained)
-        rate = (T5_RATE if "t5" in family else WRITER_RATE) if two_texts else CLASSIFIER_RATE
+        model, config = pretrained_model(pretrained)
+        rate = rate_for(config, writes=two_texts)
         for role in ROLES if two_texts else ["primal"]:
             block[role], rates[role] = block[role] | {"model": model}, rate
     if block["task"] == "pairs" and (pretrained or marginals):
@@ -58,7 +65,7 @@ def with_schedules(block: Block, rates: Block, examples: int, machine: Machine) 
     if not rates:
         return block
     block = dict(block)
-    epochs = float(f"{min(EPOCHS, MOST_EXAMPLES[machine.gpu] / examples):.2g}")
+    epochs = float(f"{min(EPOCHS[machine.gpu], MOST_EXAMPLES[machine.gpu] / examples):.2g}")
 
     def optimizer(rate: float, passes: float) -> Block:
         warmup = min(500, int(passes * examples / BATCH_SIZE / 10))

@@ -12,6 +12,7 @@ from dualsl.data.sides import Side
 from dualsl.data.text.pretrained import LOCAL, load_config, load_tokeniser, positions_of, quietly
 from dualsl.errors import UserError
 from dualsl.models.classifier import Classifier
+from dualsl.models.kernels.cheap_dropout import with_cheap_dropout
 from dualsl.models.pretrained.network import TransformersModel, reading, wrong_kind
 from dualsl.models.pretrained.prompts import label_words
 from dualsl.models.pretrained.settings import HuggingFace
@@ -48,7 +49,8 @@ class TransformersClassifier(TransformersModel, Classifier):
         super().leave_untrained()
 
     def classify(self, **inputs: Tensor) -> Tensor:
-        logits: Tensor = self.network(**inputs).logits
+        with with_cheap_dropout(self.network):
+            logits: Tensor = self.network(**inputs).logits
         return logits[:, self.columns]
 
 

@@ -6,6 +6,7 @@ import transformers
 from torch import Tensor
 
 from dualsl.errors import UserError
+from dualsl.models.pretrained.decoding import CausalReader, EncoderDecoderReader, Reader
 from dualsl.models.pretrained.tokens import IGNORED, padded, summed_log_probs
 
 Rows = list[list[int]]
@@ -37,8 +38,7 @@ class Family:
         """The most tokens that can be written after any of these."""
         raise NotImplementedError
 
-    def generate(self, network: Any, prompts: Rows, **options: Any) -> Rows:
-        """Rows like those of `targets`."""
+    def reader(self, network: Any, prompts: Rows) -> Reader:
         raise NotImplementedError
 
     def check_length(self, length: int) -> None:
@@ -47,10 +47,6 @@ class Family:
                 f"a text takes {length:,} of {self.name}'s tokens, but it can read only"
                 f" {self.positions:,}. Lower data.max_length, or shorten the longest held-out text."
             )
-
-    def until_end(self, sequences: Tensor) -> Rows:
-        rows = [[*row, self.end] for row in sequences.tolist()]
-        return [row[: row.index(self.end) + 1] for row in rows]
 
 
 class Causal(Family):
@@ -80,10 +76,8 @@ class Causal(Family):
         self.check_length(longest := max(map(len, prompts)) + 1)
         return self.positions - longest + 1
 
-    def generate(self, network: Any, prompts: Rows, **options: Any) -> Rows:
-        tokens, real = padded(prompts, self.pad, network.device, "left")
-        sequences = network.generate(input_ids=tokens, attention_mask=real, **options)
-        return self.until_end(sequences[:, tokens.size(1) :])
+    def reader(self, network: Any, prompts: Rows) -> Reader:
+        return CausalReader(network, *padded(prompts, self.pad, network.device, "left"))
 
 
 class EncoderDecoder(Family):
@@ -112,16 +106,16 @@ class EncoderDecoder(Family):
 
     def room(self, prompts: Rows) -> int:
         self.check_length(max(map(len, prompts)))
-        return self.positions - 1
+        return self.positions - 2  # after the start and any tag
 
-    def generate(self, network: Any, prompts: Rows, **options: Any) -> Rows:
-        tokens, real = padded(prompts, self.pad, network.device)
-        empty = self.targets([""])[0]
-        after_end = empty[empty.index(self.end) + 1 :]  # where mBART has its tag
-        if self.tag is not None:
-            options["decoder_start_token_id" if after_end else "forced_bos_token_id"] = self.tag
-        sequences = network.generate(input_ids=tokens, attention_mask=real, **options)
-        return [row + after_end for row in self.until_end(sequences[:, 1:])]
+    def reader(self, network: Any, prompts: Rows) -> Reader:
+        settings = network.generation_config
+        start, forced = settings.decoder_start_token_id, settings.forced_bos_token_id
+        opening = [settings.bos_token_id if start is None else start, forced]
+        if self.tag is not None:  # mBART's ends its targets, and so starts its decoder
+            opening = [self.tag] if self.targets([""])[0][-1] == self.tag else [start, self.tag]
+        given = [token for token in opening if token is not None]
+        return EncoderDecoderReader(network, *padded(prompts, self.pad, network.device), given)
 
 
 def family_of(config: Any) -> type[Family] | None:

@@ -1,48 +1,38 @@
 """Transformers' models of text: as marginals, as translators, and as generators for a label."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import batched
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from transformers import LogitsProcessorList
+from torch import Tensor, nn
 
 from dualsl.data.columns import Sequences
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.readers.lines import one_line
 from dualsl.data.sides import Side
 from dualsl.data.text.language import language_of_side
-from dualsl.data.text.pretrained import load_config, load_tokeniser, positions_of, quietly
+from dualsl.data.text.pretrained import load_config, load_tokeniser, positions_of
 from dualsl.data.text.vocabulary import PAD
 from dualsl.errors import UserError
+from dualsl.models.kernels.cheap_dropout import with_cheap_dropout
 from dualsl.models.model import Decoding, Model, Outputs
 from dualsl.models.noise import noise_by_row
 from dualsl.models.pretrained import prompts
+from dualsl.models.pretrained.decoding import Continuations, sample
 from dualsl.models.pretrained.families import Causal, EncoderDecoder, Rows, family_of
 from dualsl.models.pretrained.network import TransformersModel, reading, wrong_kind
 from dualsl.models.pretrained.settings import HuggingFace
-from dualsl.models.pretrained.tokens import IGNORED, padded
+from dualsl.models.pretrained.tokens import IGNORED
+from dualsl.models.text.beam import search
 from dualsl.models.text.beam_outputs import Beams, Searched
-from dualsl.models.text.next_words import draw
 
 # Tokens that are scored, and hypotheses that are written, together. Logits take most of the memory.
 SCORED_AT_ONCE = {"cpu": 2048, "cuda": 16_384}
 WRITTEN_AT_ONCE = {"cpu": 100, "cuda": 500}
-# A model's own defaults may suit one task, such as summaries of at least 56 tokens.
-PLAIN_SEARCH = {
-    "do_sample": False,
-    "length_penalty": 1.0,
-    "early_stopping": False,
-    "min_length": 0,
-    "no_repeat_ngram_size": 0,
-    "repetition_penalty": 1.0,
-    "return_dict_in_generate": False,
-}
-Choose = Callable[[int, Tensor], Tensor]  # changes the scores of the token at a position
 
 
 def build_writer(settings: HuggingFace, given: Side | None, target: Side) -> Model:
@@ -85,34 +75,23 @@ class Writer(TransformersModel):
         )
 
     def log_prob(self, batch: Batch) -> Tensor:
-        targets = self.family.targets(batch.text(self.target.name))
-        return self.log_probs_of(self.prompts(batch), targets)
-
-    def log_probs_of(self, prompts: Rows, targets: Rows) -> Tensor:
+        prompts, targets = self.prompts(batch), self.family.targets(batch.text(self.target.name))
         size = len(prompts)
         if not torch.is_grad_enabled():
             longest = max(map(len, prompts)) + max(map(len, targets))
             size = max(1, SCORED_AT_ONCE[self.network.device.type] // longest)
         parts = (slice(start, start + size) for start in range(0, len(prompts), size))
-        return torch.cat(
-            [self.family.log_probs(self.network, prompts[part], targets[part]) for part in parts]
-        )
+        with with_cheap_dropout(self.network):
+            return torch.cat(
+                [
+                    self.family.log_probs(self.network, prompts[part], targets[part])
+                    for part in parts
+                ]
+            )
 
-    @torch.no_grad()
-    @quietly()
-    def write(self, prompts: Rows, length: int, choose: Choose, **options: Any) -> Rows:
-        positions = iter(range(length))
-        return self.family.generate(
-            self.eval().network,
-            prompts,
-            max_new_tokens=min(length, self.family.room(prompts)),
-            logits_processor=LogitsProcessorList(
-                [lambda _, scores: choose(next(positions), scores)]
-            ),
-            eos_token_id=self.family.end,
-            pad_token_id=self.family.pad,
-            **PLAIN_SEARCH | options,
-        )
+    def continuations(self, prompts: Rows, *others: "Writer") -> Continuations:
+        readers = [self.family.reader(model.eval().network, prompts) for model in (self, *others)]
+        return Continuations(readers, self.family.end)
 
     def text_of(self, tokens: list[int]) -> str:
         written = [token for token in tokens if token != IGNORED]
@@ -132,46 +111,37 @@ class Generator(Writer):
         """As the built-in generator's, so that one λ suits both."""
         return 1 / (batch.x != PAD).sum(1)
 
+    @torch.no_grad()
     def generate(self, split: Split, decoding: Decoding) -> list[str]:
         noise = noise_by_row(len(split), (decoding.length,), decoding.seed).to(split.y.device)
         texts: list[str] = []
         for part in batched(range(len(split)), WRITTEN_AT_ONCE[split.y.device.type], strict=False):
-            rows = np.array(part)
-            sampler = sampling(noise[list(part)], decoding.temperature)
-            written = self.write(
-                self.prompts(split.take(rows)), decoding.length, sampler, num_beams=1
-            )
-            texts += map(self.text_of, written)
+            prompts = self.prompts(split.take(np.array(part)))
+            own_noise = noise[list(part), : self.family.room(prompts)]
+            written = sample(self.continuations(prompts), own_noise, decoding.temperature)
+            texts += map(self.text_of, written.tolist())
         return texts
-
-
-def sampling(noise: Tensor, temperature: float) -> Choose:
-    """Each row draws from its own noise, so that no sample depends on its batch."""
-
-    def choose(position: int, scores: Tensor) -> Tensor:
-        drawn = draw(scores / temperature, noise[:, position])
-        return torch.full_like(scores, -torch.inf).scatter_(1, drawn[:, None], 0.0)
-
-    return choose
 
 
 class Translator(Writer):
     has_beam = True
     given: Side
 
+    def __init__(self, settings: HuggingFace, given: Side, target: Side) -> None:
+        super().__init__(settings, given, target)
+        self.others: Any = nn.ModuleList()  # the rest of its ensemble
+
     def inputs(self, batch: Batch) -> list[str]:
         return batch.text(self.given.name)
 
     def ensembled(self, second: "Translator") -> "Translator":
-        """This one searches, and their mean probability ranks what it finds."""
-        self.second = second
+        """They search together, and a given pair gets their mean probability."""
+        self.others.append(second)
         return self
 
-    def log_probs_of(self, prompts: Rows, targets: Rows) -> Tensor:
-        log_probs = super().log_probs_of(prompts, targets)
-        if not hasattr(self, "second"):
-            return log_probs
-        return log_probs.logaddexp(self.second.log_probs_of(prompts, targets)) - math.log(2)
+    def log_prob(self, batch: Batch) -> Tensor:
+        members = [super().log_prob(batch), *(other.log_prob(batch) for other in self.others)]
+        return torch.stack(members).logsumexp(0) - math.log(len(members))
 
     def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
         return Translations(self, split, target, decoding)
@@ -183,32 +153,11 @@ class Translator(Writer):
         room = 2 * self.target.facts.get("longest", {}).get(self.target.name, 0)
         for batch in split.batches(self.given.name, max(1, WRITTEN_AT_ONCE[device.type] // beam)):
             prompts = self.prompts(batch)
-            limits = [max(2 * len(prompt) + 10, room) for prompt in prompts]
-            ending = ending_at(
-                torch.tensor(limits, device=device).repeat_interleave(beam), self.family.end
-            )
-            found = self.write(
-                prompts, max(limits), ending, num_beams=beam, num_return_sequences=keep
-            )
-            log_probs = self.log_probs_of(
-                [prompt for prompt in prompts for _ in range(keep)], found
-            )
-            outputs, real = padded(found, IGNORED, device)
-            shape = len(prompts), keep
-            source = getattr(batch, self.given.name)
-            scores, order = (log_probs / real.sum(1)).view(shape).sort(descending=True, stable=True)
-            ranked = outputs.view(*shape, -1).take_along_dim(order[..., None], 1)
-            yield Searched(batch.rows.tolist(), source, ranked, scores)
-
-
-def ending_at(limits: Tensor, end: int) -> Choose:
-    """Each row has a limit of its own, so that no output depends on its batch."""
-
-    def choose(position: int, scores: Tensor) -> Tensor:
-        others = torch.arange(scores.size(1), device=scores.device) != end
-        return scores.masked_fill((limits <= position + 1)[:, None] & others, -torch.inf)
-
-    return choose
+            most = self.family.room(prompts)
+            limits = [min(max(2 * len(prompt) + 10, room), most) for prompt in prompts]
+            outputs = self.continuations(prompts, *self.others)
+            found = search(outputs, beam, torch.tensor(limits, device=device), keep)
+            yield Searched(batch.rows.tolist(), getattr(batch, self.given.name), *found)
 
 
 class Translations(Beams):
@@ -219,7 +168,7 @@ class Translations(Beams):
         return list(map(self.model.text_of, self.best))
 
     def lengths(self, batch: Searched) -> Tensor:
-        return (batch.outputs != IGNORED).sum(2)
+        return (batch.outputs != IGNORED).sum(2).clamp(min=1)
 
     def candidate_text(self, tokens: list[int]) -> str:
         return self.model.text_of(tokens)

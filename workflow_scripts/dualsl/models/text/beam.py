@@ -1,5 +1,7 @@
 """Batched beam search."""
 
+from typing import Protocol
+
 import torch
 from torch import Tensor
 
@@ -14,37 +16,74 @@ def length_limits(source: Tensor, room: int = 0) -> Tensor:
     return (2 * (source != PAD).sum(1) + 10).clamp(min=room).masked_fill(source[:, 0] == END, 1)
 
 
+class Hypotheses(Protocol):
+    """What a model holds of each sentence's unfinished outputs. It starts with one, still empty."""
+
+    end: int
+    filler: int  # the token that pads an output
+
+    def extend(
+        self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """Reads the last tokens [batch, beam], and answers as `best_continuations` does."""
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        """Goes on with those sentences, and with their hypotheses [sentences, beam]."""
+
+
+class BuiltInHypotheses:
+    end, filler = END, PAD
+
+    def __init__(self, decoder: EncoderDecoder, source: Tensor) -> None:
+        self.decoder, self.levels = decoder, decoder.output.levels()
+        self.memory, self.state = decoder.encode(source)
+
+    def extend(
+        self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        features, self.state = self.decoder.step(self.memory, self.state, previous)
+        return best_continuations(self.levels, features, scores, must_end, width)
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        if len(sentences) < len(self.state):
+            self.memory = select(self.memory, sentences)
+        self.state = self.state[sentences[:, None], parents]
+
+
 @torch.no_grad()
 def beam_search(
     decoder: EncoderDecoder, source: Tensor, width: int, limits: Tensor, keep: int = 1
 ) -> tuple[Tensor, Tensor]:
+    return search(BuiltInHypotheses(decoder, source), width, limits, keep)
+
+
+@torch.no_grad()
+def search(hypotheses: Hypotheses, width: int, limits: Tensor, keep: int) -> tuple[Tensor, Tensor]:
     """The best translations [batch, keep, length], and their log-probabilities over length.
 
     A hypothesis that ends keeps its place in the beam, which so narrows until all have ended.
     `limits` [batch] caps each translation's length, end mark included. No result depends on the
     other sentences in the batch.
     """
-    device, levels = source.device, decoder.output.levels()
-    memory, state = decoder.encode(source)
-    best = source.new_full((len(source), keep, int(limits.max())), PAD)
-    best_scores = torch.full((len(source), keep), -torch.inf, device=device)
+    device, count = limits.device, len(limits)
+    best = limits.new_full((count, keep, int(limits.max())), hypotheses.filler)
+    best_scores = torch.full((count, keep), -torch.inf, device=device)
 
     # One row for each sentence that is still being searched.
-    active = torch.arange(len(source), device=device)
+    active = torch.arange(count, device=device)
     places = torch.full_like(active, width)
-    tokens = source.new_full((len(source), 1, 1), END)
-    scores = torch.zeros(len(source), 1, device=device)
+    tokens = limits.new_full((count, 1, 1), hypotheses.end)
+    scores = torch.zeros(count, 1, device=device)
     for length in range(1, best.size(2) + 1):
-        features, state = decoder.step(memory, state, tokens[..., -1])
-        scores, parents, chosen = best_continuations(
-            levels, features, scores, limits == length, width
+        scores, parents, chosen = hypotheses.extend(
+            tokens[..., -1], scores, limits == length, width
         )
         rows = torch.arange(len(active), device=device)[:, None]
         tokens = torch.cat([tokens[rows, parents], chosen[..., None]], -1)
 
         ranks = torch.arange(scores.size(1), device=device)
         scores.masked_fill_(ranks >= places[:, None], -torch.inf)
-        ended = (chosen == END) & scores.isfinite()
+        ended = (chosen == hypotheses.end) & scores.isfinite()
         rivals = torch.cat([best[active, :, :length], tokens[..., 1:]], 1)
         rival_scores = torch.cat(
             [best_scores[active], (scores / length).where(ended, -torch.inf)], 1
@@ -56,7 +95,7 @@ def beam_search(
         scores.masked_fill_(ended, -torch.inf)
 
         if not drops_finished(length, device):
-            state = state[rows, parents]
+            hypotheses.keep(rows[:, 0], parents)
             continue
         # Scores only fall, so a hypothesis can do no better than its score over the limit.
         can_win = scores.amax(1) / limits > best_scores[active, -1]
@@ -67,9 +106,8 @@ def beam_search(
         if width < scores.size(1):  # every beam has narrowed
             scores, alive = scores.topk(width)
             parents, tokens = parents[rows, alive], tokens[rows, alive]
-        state = state[hopeful[:, None], parents[hopeful]]
+        hypotheses.keep(hopeful, parents[hopeful])
         if len(hopeful) < len(active):
-            memory = select(memory, hopeful)
             active, places, limits = active[hopeful], places[hopeful], limits[hopeful]
             tokens, scores = tokens[hopeful], scores[hopeful]
-    return best[..., : int((best != PAD).sum(-1).max())], best_scores
+    return best[..., : int((best != hypotheses.filler).sum(-1).max())], best_scores

@@ -1,0 +1,142 @@
+"""Transformers' models, a token at a time, for our own beam search and sampling.
+
+Their `generate` carries every row until the last has ended, which takes about twice as long.
+"""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from dualsl.models.kernels.waits import drops_finished
+from dualsl.models.pretrained.tokens import IGNORED
+from dualsl.models.text.next_words import draw, top
+
+
+class Reader:
+    """A network that has read a row of tokens for each hypothesis, and keeps them in its cache."""
+
+    def __init__(self, network: Any) -> None:
+        self.network, self.settings = network, network.generation_config
+        self.cache: Any = None
+
+    def read(self, tokens: Tensor | None) -> Tensor:
+        """The next token's logits [rows, vocabulary], after [rows, 1] more, or the prompts."""
+        raise NotImplementedError
+
+    def keep(self, rows: Tensor, same_prompts: bool) -> None:
+        """Row n becomes what `rows[n]` was."""
+        raise NotImplementedError
+
+    def logits(self, **inputs: Any) -> Tensor:
+        outputs = self.network(**inputs, cache=self.cache, use_cache=True)
+        self.cache = outputs.cache
+        logits: Tensor = outputs.logits[:, -1].float()
+        return logits
+
+    def never_written(self) -> list[int]:
+        """Such as Marian's padding, whose score was never trained."""
+        alone = [words[0] for words in self.settings.bad_words_ids or [] if len(words) == 1]
+        return [*alone, *(self.settings.suppress_tokens or [])]
+
+
+class CausalReader(Reader):
+    """The prompts are padded on the left."""
+
+    def __init__(self, network: Any, prompts: Tensor, real: Tensor) -> None:
+        super().__init__(network)
+        self.prompts, self.real = prompts, real
+        inner = getattr(network, "get_base_model", lambda: network)()  # under any LoRA
+        self.takes = inspect.signature(inner.forward).parameters
+
+    def read(self, tokens: Tensor | None) -> Tensor:
+        if tokens is None:
+            tokens = self.prompts
+        else:
+            self.real = torch.cat([self.real, torch.ones_like(tokens)], 1)
+        positions = (self.real.cumsum(1) - 1).clamp(min=0)[:, -tokens.size(1) :]
+        optional = {"position_ids": positions, "logits_to_keep": 1}
+        taken = {name: value for name, value in optional.items() if name in self.takes}
+        return self.logits(input_ids=tokens, attention_mask=self.real, **taken)
+
+    def keep(self, rows: Tensor, same_prompts: bool) -> None:
+        self.cache.reorder_cache(rows)
+        self.real = self.real[rows]
+
+
+class EncoderDecoderReader(Reader):
+    """Every output follows the tokens of `opening`."""
+
+    def __init__(self, network: Any, prompts: Tensor, real: Tensor, opening: list[int]) -> None:
+        super().__init__(network)
+        self.real, self.opening = real, prompts.new_tensor([opening] * len(prompts))
+        self.encoded = network.get_encoder()(input_ids=prompts, attention_mask=real)
+
+    def read(self, tokens: Tensor | None) -> Tensor:
+        return self.logits(
+            decoder_input_ids=self.opening if tokens is None else tokens,
+            encoder_outputs=self.encoded,
+            attention_mask=self.real,
+        )
+
+    def keep(self, rows: Tensor, same_prompts: bool) -> None:
+        if same_prompts:
+            return self.cache.self_attention_cache.reorder_cache(rows)
+        self.cache.reorder_cache(rows)
+        self.real = self.real[rows]
+        self.encoded["last_hidden_state"] = self.encoded.last_hidden_state[rows]
+
+
+class Continuations:
+    """The `Hypotheses` of one reader, or of an ensemble by its members' mean log-probability."""
+
+    filler = IGNORED
+
+    def __init__(self, readers: Sequence[Reader], end: int) -> None:
+        self.readers, self.end = readers, end
+        self.banned = [token for token in readers[0].never_written() if token != end]
+        self.shape: tuple[int, ...] = ()  # [batch, beam] at the last step
+
+    def log_probs(self, previous: Tensor) -> Tensor:
+        """[batch, beam] → [batch, beam, vocabulary]"""
+        tokens = previous.reshape(-1, 1) if self.shape else None
+        self.shape = previous.shape
+        logits = [reader.read(tokens) for reader in self.readers]
+        log_probs = (torch.stack(logits).mean(0) if logits[1:] else logits[0]).log_softmax(1)
+        log_probs[:, self.banned] = -torch.inf
+        return log_probs.view(*self.shape, -1)
+
+    def extend(
+        self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        totals = self.log_probs(previous).add_(scores[..., None])
+        totals[must_end, :, : self.end] = totals[must_end, :, self.end + 1 :] = -torch.inf
+        best, places = top(totals.flatten(1), width)
+        return best, places // totals.size(2), places % totals.size(2)
+
+    def keep(self, sentences: Tensor, parents: Tensor) -> None:
+        beam, same_prompts = self.shape[1], parents.shape == self.shape
+        if beam > 1 or not same_prompts:
+            rows = (sentences[:, None] * beam + parents).flatten()
+            for reader in self.readers:
+                reader.keep(rows, same_prompts)
+
+
+def sample(texts: Continuations, noise: Tensor, temperature: float) -> Tensor:
+    """[rows, length] tokens. Each row draws from its own noise, so none depends on its batch."""
+    written = torch.full(noise.shape, IGNORED, device=noise.device)
+    active = torch.arange(len(noise), device=noise.device)
+    tokens, ended = torch.zeros_like(active), torch.zeros_like(active, dtype=torch.bool)
+    for position in range(noise.size(1)):
+        log_probs = texts.log_probs(tokens[:, None])[:, 0]
+        tokens = draw(log_probs / temperature, noise[active, position])
+        written[active, position] = tokens.masked_fill(ended, IGNORED)
+        ended |= tokens == texts.end
+        if drops_finished(position + 1, noise.device):
+            if not len(going := (~ended).nonzero()[:, 0]):
+                break
+            texts.keep(going, torch.zeros_like(going)[:, None])
+            active, tokens, ended = active[going], tokens[going], ended[going]
+    return written
