@@ -15,6 +15,7 @@ test: .venv/installed
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup
 
 bench: .venv/installed .venv-peers/installed
+	$(BIN)/pip install --quiet ctranslate2==4.9.6
 	$(BIN)/python benchmarks/bench.py --data $(DATA) --eole .venv-peers/bin/python $(CASES)
 
 # The peer gets an environment of its own, with our version of torch.

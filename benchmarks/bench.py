@@ -31,6 +31,9 @@ CASES = {
     "transformer_train": BOTH,
     "time_to_bleu": ("small",),
     "beam": BOTH,
+    "transformer_beam": (*BOTH, "t5"),  # against CTranslate2 in int8
+    "transformer_beam_fp32": (*BOTH, "t5"),
+    "finetune": ("t5",),
     "dsl_overhead": BOTH,
     "dsl_step": (*BOTH, "unclustered"),
     "resnet_train": BOTH,
@@ -38,7 +41,7 @@ CASES = {
     "sampling": BOTH,
     "review_train": (*BOTH, "unclustered"),
 }
-TURNS = {"small": 5, "unclustered": 3, "wmt50k": 3, "paper": 2}
+TURNS = {"small": 5, "unclustered": 3, "wmt50k": 3, "paper": 2, "t5": 2}
 
 
 @cache
@@ -89,7 +92,7 @@ def compare(case: str, size: str, work: Workload, python: Path) -> dict:
     if "operations" in ours:
         seconds = statistics.median(turn[0]["seconds"] for turn in turns)
         row["our_gflops"] = ours["operations"] / seconds / 1e9
-        precision = "fp32" if case == "beam" else PRECISION  # decoding never uses bf16
+        precision = "fp32" if "beam" in case else PRECISION  # decoding never uses bf16
         row["ceiling"] = 1e9 * row["our_gflops"] / matrix_product_rate(precision)
     return row
 

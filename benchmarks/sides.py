@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import plain_images
 import torch
 from plain import PlainLearner, plain_model
@@ -14,7 +15,6 @@ from torch.utils.flop_counter import FlopCounterMode
 from turns import Turns
 from workloads import BF16, Workload, workload
 
-from dualsl.data.columns import Sequences
 from dualsl.data.dataset import Split
 from dualsl.data.text.vocabulary import END
 from dualsl.duality import duality_loss
@@ -36,6 +36,7 @@ Turn = Callable[[], float]  # does some work, and says how much
 ADAM = Optimizer(rate=1e-4, clip=5)
 BEAM, FORCED_LENGTH = 12, 25
 BEAM_SENTENCES = {"small": 300, "paper": 8}
+TRANSFORMER_SENTENCES = {"small": 300, "paper": 32, "t5": 32}
 TRAINED = Path("trained")  # where `time_to_bleu` leaves our model
 TRAINS = {
     "rnn_train": ["primal"],
@@ -95,16 +96,22 @@ def plain_training(work: Workload, models: dict, dual: bool) -> Turn:
     return turn
 
 
-def beam(work: Workload, size: str) -> Turn:
-    """At the paper's size the model is untrained, so both sides write a fixed number of tokens."""
-    model = work.model("primal", TRAINED if size == "small" else None)
-    if size != "small":
+def beam(case: str, size: str, work: Workload, ours: bool) -> Turn:
+    """Where the model is untrained, both sides write a fixed number of tokens."""
+    trained = (case, size) == ("beam", "small")
+    model = work.model("primal", TRAINED if trained else None)
+    if not trained and size != "t5":
         model.network.output.bias.data[END] = -1e4
         translators.length_limits = lambda source, _: source.new_full((len(source),), FORCED_LENGTH)
-    test = work.data.splits["test"].x
-    head = Sequences(test.values, test.offsets[: BEAM_SENTENCES[size] + 1], test.device)
-    split, target = Split("test", head, head), target_of("primal", work.data)
-    return lambda: len(model.outputs(split, target, Decoding(beam=BEAM)).tokens)
+    width, counts = (BEAM, BEAM_SENTENCES) if case == "beam" else (5, TRANSFORMER_SENTENCES)
+    test = work.data.splits["test"]
+    head = test.x.select(np.arange(counts[size]))
+    split, target = Split("test", head, head, test.text), target_of("primal", work.data)
+    if ours:
+        return lambda: len(model.outputs(split, target, Decoding(beam=width)).predictions)
+    from transformer_peers import decoder
+
+    return decoder(model, split, width, FORCED_LENGTH, "float32" if "fp32" in case else "int8")
 
 
 def draw_images(work: Workload, ours: bool) -> Turn:
@@ -121,14 +128,18 @@ def draw_images(work: Workload, ours: bool) -> Turn:
 
 
 def build(case: str, size: str, work: Workload, ours: bool) -> tuple[Turn, dict]:
-    if case == "beam":
-        return beam(work, size), {}
+    if "beam" in case:
+        return beam(case, size, work, ours), {}
     if case == "sampling":
         return draw_images(work, ours), {}
     models = {role: work.model(role) for role in TRAINS.get(case, ["primal", "dual"])}
     facts = {"parameters": sum(p.numel() for each in models.values() for p in each.parameters())}
     if ours or case == "dsl_overhead":
-        return our_training(work, models, ours and case.startswith("dsl")), facts
+        return our_training(work, models, ours and case.startswith(("dsl", "finetune"))), facts
+    if case == "finetune":
+        from transformer_peers import trainers
+
+        return trainers(work, models), facts
     ImageClassifier.logits = plain_images.resnet_logits
     PixelCNN.forward = plain_images.pixelcnn_parameters
     return plain_training(work, models, case == "dsl_step"), facts

@@ -23,6 +23,8 @@ PRECISION = "bf16" if BF16 else "fp32"
 SAMPLE = {"corpus": "wmt_sample", "news_crawl": False}
 BASE = {"architecture": "transformer", "layers": 6, "heads": 8, "embedding": 512, "hidden": 2048}
 
+T5 = {"model": {"architecture": "huggingface", "name": "google-t5/t5-small"}}
+
 
 @dataclass
 class Workload:
@@ -80,12 +82,16 @@ class Workload:
 
     def tokens(self, batches: list[np.ndarray]) -> int:
         """Those of the target or the text, without padding. An image counts as one."""
-        side = self.data.splits["train"].side("y" if self.experiment.task == "translation" else "x")
+        two_texts = self.experiment.task in ("translation", "pairs")
+        side = self.data.splits["train"].side("y" if two_texts else "x")
         return int(side.lengths[np.concatenate(batches)].sum())
 
 
 def workload(case: str, size: str, local: Path) -> Workload:
-    if case == "transformer_train":
+    if size == "t5":
+        name = "e2e" if case == "finetune" else "en-de"
+        return Workload("small", name, {"primal": T5, "dual": T5}, 16, 2, local)
+    if case.startswith("transformer"):
         base = {"data": SAMPLE, "primal": {"model": BASE | {"dropout": 0.1, "tied": True}}}
         small, paper = ("en-de-transformer", {}, 80, 8), ("en-fr", base, 40, 1)
     elif case == "review_train":

@@ -32,6 +32,15 @@ FAMILIES = {
         TEXT | ENCODER | {"max_position_embeddings": 256, "initializer_range": 0.5},
         "<s> $A",
     ),
+    **dict.fromkeys(
+        ["marian", "m2m_100", "pegasus"],
+        ("Seq2SeqLM", TEXT | BART | {"init_std": 0.5, "forced_eos_token_id": None}, "$A </s>"),
+    ),
+    **dict.fromkeys(
+        ["bloom", "gpt_neox", "mamba"],
+        ("CausalLM", TEXT | SIZES | {"initializer_range": 0.5}, "$A"),
+    ),
+    "opt": ("CausalLM", TEXT | SIZES | {"ffn_dim": 16, "init_std": 0.5}, "<s> $A"),
     "bert": ("MaskedLM", TEXT | ENCODER, "<s> $A </s>"),
     "distilbert": ("MaskedLM", TEXT | SIZES | {"hidden_dim": 16}, "<s> $A </s>"),
     "vit": (
@@ -57,14 +66,16 @@ def byte_tokeniser(template):
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokeniser, **SPECIAL)
 
 
-def save_tiny(folder, family, head=None, **changes):
+def tiny(family, head=None, **changes):
     torch.manual_seed(0)
-    usual_head, settings, template = FAMILIES[family]
+    usual_head, settings, _ = FAMILIES[family]
     config = transformers.AutoConfig.for_model(family, **settings | changes)
-    getattr(transformers, f"AutoModelFor{head or usual_head}").from_config(config).save_pretrained(
-        folder
-    )
-    if template:
+    return getattr(transformers, f"AutoModelFor{head or usual_head}").from_config(config)
+
+
+def save_tiny(folder, family, head=None, **changes):
+    tiny(family, head, **changes).save_pretrained(folder)
+    if template := FAMILIES[family][2]:
         byte_tokeniser(template).save_pretrained(folder)
     else:
         transformers.ViTImageProcessor(size={"height": 16, "width": 16}).save_pretrained(folder)

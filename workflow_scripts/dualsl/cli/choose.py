@@ -1,6 +1,5 @@
 """Finds and loads the model that `predict`, `score` and `evaluate` use."""
 
-import gc
 import os
 import sys
 from argparse import Namespace
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from dualsl.data.readers.settings import read_yaml
 from dualsl.errors import UserError, unknown
 from dualsl.files import MODEL, read_model_description
+from dualsl.garbage import lasting_objects
 from dualsl.strict import as_list, nested
 from dualsl.workflow.home import HUGE_PAGES
 
@@ -40,9 +40,9 @@ def check_freshness(folder: Path) -> str | None:
     return out_of_date(folder)
 
 
+@lasting_objects()
 def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "Finished":
     os.environ.update(HUGE_PAGES)
-    gc.disable()  # collecting during and after torch's import costs half a second
     import torch
 
     from dualsl.finished import load
@@ -54,10 +54,7 @@ def load_folder(folder: Path, config: dict[str, Any], arguments: Namespace) -> "
         device = claim_device(use_gpu=True, wait=False)
         if device.type == "cpu":
             print("A run holds every GPU, so this uses the CPU.", file=sys.stderr)
-    finished = load(folder, device, modules=list(modules_named_in(config)))
-    gc.freeze()
-    gc.enable()
-    return finished
+    return load(folder, device, modules=list(modules_named_in(config)))
 
 
 def modules_named_in(settings: dict[str, Any]) -> Iterator[str]:

@@ -51,6 +51,9 @@ class Split:
 
         return Batch(to_device(rows, self.x.device), self.x.take(rows), self.y.take(rows), text)
 
+    def all_rows(self) -> Batch:
+        return self.take(np.arange(len(self)))
+
     def lengths(self, sides: str, limit: int | None = None) -> np.ndarray:
         """[examples, sides], for the first `limit` examples."""
         return np.stack([self.side(side).lengths[:limit] for side in sides], 1)

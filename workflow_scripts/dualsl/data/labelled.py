@@ -88,7 +88,7 @@ class Examples(NamedTuple):
     items: Sequence[Any] | np.ndarray  # as the models will see them
     labels: np.ndarray
     digests: np.ndarray
-    texts: Sequence[str] = ()  # raw, if the items are words
+    texts: Sequence[int] = ()  # if the items are words: both are numbers in a spool
 
     def select(self, rows: np.ndarray) -> "Examples":
         items = [self.items[row] for row in rows.tolist()]

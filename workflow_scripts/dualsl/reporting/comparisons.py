@@ -165,7 +165,7 @@ def sweep(results: Results) -> Table:
         ]
         rows.append([MAIN_ARMS.get(arm, arm) + chosen, Number(scale, style="g"), *values])
     header = ["Arm", SCALE, *(model_label(results, role) for role in ROLES), "Duality loss"]
-    title = f"The λ sweep of {results.name}, on validation data"
+    title = f"The λ sweep of {results.title}, on validation data"
     return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))
 
 
@@ -200,5 +200,5 @@ def cold_starts(results: Results) -> Table:
     )
     if results.paper:
         note += f" The paper's data: {results.paper['data']}."
-    title = f"Cold starts of {results.name}, on test data"
+    title = f"Cold starts of {results.title}, on test data"
     return Table(f"cold_starts_{results.name}", title, header, rows, [results.data_note(), note])

@@ -32,7 +32,7 @@ class Plot:
 
 def name_data(figure: Figure, results: Results) -> None:
     """In the figure itself, so that generated data is labelled wherever the figure goes."""
-    figure.suptitle(f"{results.name}: {results.facts['label']}", fontsize="small", color="#444444")
+    figure.suptitle(f"{results.title}: {results.facts['label']}", fontsize="small", color="#444444")
 
 
 def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
@@ -89,7 +89,7 @@ def lambda_curve(name: str, results: Results) -> Plot:
     caption = (
         f"The base λ is {' and '.join(bases)}, and the axis is logarithmic. {results.data_note()}"
     )
-    return Plot(name, caption, figure, f"Validation results against λ, for {results.name}")
+    return Plot(name, caption, figure, f"Validation results against λ, for {results.title}")
 
 
 def training_curve(name: str, results: Results, remark: str) -> Plot:
@@ -117,5 +117,5 @@ def training_curve(name: str, results: Results, remark: str) -> Plot:
         panel.set_xlabel("Steps after the baseline")
         panel.set_ylabel(str(results.headline(role)))
     finish(figure)
-    title = f"The control and the selected λ during training, for {results.name}"
+    title = f"The control and the selected λ during training, for {results.title}"
     return Plot(name, f"{remark} {results.data_note()}", figure, title)

@@ -51,5 +51,5 @@ def evidence(results: Results) -> Table:
     ]
     notes = [results.data_note(), *NOTES, *filter(None, (ARMS[arm].note for arm in arms))]
     notes += [TRUTH_NOTE] * (not results.where(metric="kl").empty)
-    title = f"The evidence for {results.name}"
+    title = f"The evidence for {results.title}"
     return Table(f"evidence_{results.name}", title, ["Measure", *arms], rows, notes)

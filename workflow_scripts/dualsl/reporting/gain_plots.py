@@ -71,7 +71,8 @@ def along_axes(cells: list[Results]) -> Iterator[Plot]:
         for one in found:
             others = (f"{key} {value}" for key, value in one.results.cell.items() if key != axis)
             lines.setdefault(", ".join([one.subject, *others]), []).append(one)
-        panels = dict(zip(ROLES, figure.subplots(1, 2), strict=True))
+        one_metric = len({str(first.headline(role)) for role in ROLES}) == 1
+        panels = dict(zip(ROLES, figure.subplots(1, 2, sharey=one_metric), strict=True))
         for role, (rank, (label, members)) in product(ROLES, enumerate(lines.items())):
             aside = 0.3 * ((rank + 0.5) / len(lines) - 0.5)  # so that no interval hides another
             points = [

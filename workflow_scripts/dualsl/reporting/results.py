@@ -57,6 +57,11 @@ class Results:
         return ", ".join(f"{key.rpartition('.')[2]} {value}" for key, value in self.cell.items())
 
     @property
+    def title(self) -> str:
+        """Its name for a reader."""
+        return f"{self.grid_name} ({self.place})" if self.cell else self.name
+
+    @property
     def facts(self) -> dict[str, Any]:
         return dict(self.about["facts"])
 

@@ -46,5 +46,5 @@ def samples(results: Results) -> Plot:
     caption = (
         f"The first samples of {len(classes)} classes. Both generators draw from the same noise."
     )
-    title = f"Generated images, for {results.name}"
+    title = f"Generated images, for {results.title}"
     return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure, title)

@@ -117,4 +117,4 @@ def arms(results: Results) -> Table:
         if control < 0.9 * plus and "classes" in results.facts:  # other tasks take equal steps
             notes.append("For a fair comparison, raise plus.control_steps until the two are equal.")
     header = ["Model", "Arm", "Test", "Against", "Gain", "95% interval", "Verdict"]
-    return Table(f"verdict_{results.name}", f"Every arm of {results.name}", header, rows, notes)
+    return Table(f"verdict_{results.name}", f"Every arm of {results.title}", header, rows, notes)

@@ -4,7 +4,6 @@ if __name__ == "__main__":
     import dualsl.workflow.quiet_interrupts  # noqa: F401
 
 import argparse
-import gc
 import logging
 import os
 import sys
@@ -19,6 +18,7 @@ from types import ModuleType
 from dualsl.data.readers.opening import container
 from dualsl.digests import has_digest, save_remembered, signature
 from dualsl.errors import UserError
+from dualsl.garbage import lasting_objects
 from dualsl.import_paths import ImportPath
 from dualsl.steps import rehearsal
 from dualsl.steps.job import Job
@@ -173,10 +173,8 @@ def run_step(entry: Entry, folder: Path, code: Code, arguments: argparse.Namespa
 
 
 def load_step(spec: Spec, code: Code) -> ModuleType:
-    gc.disable()  # collecting during and after torch's import costs half a second
-    step, *_ = [ImportPath(path).load() for path in spec.modules]
-    gc.freeze()
-    gc.enable()
+    with lasting_objects():
+        step, *_ = [ImportPath(path).load() for path in spec.modules]
     if code.fingerprint(spec.modules) != spec.code:
         raise UserError("the code has changed since this run began. Run the workflow again.")
     return step

@@ -1,6 +1,5 @@
 """What happens as one run of the workflow starts and ends."""
 
-import gc
 import os
 import shutil
 import signal
@@ -16,6 +15,7 @@ from filelock import BaseFileLock, Timeout
 from dualsl.digests import has_digest
 from dualsl.errors import UserError
 from dualsl.files import read_lines, write_json
+from dualsl.garbage import lasting_objects
 from dualsl.locks import lock_at, seconds_to_free
 from dualsl.tasks.lookup import BUILT_IN
 from dualsl.workflow import copies, earlier_models, hardware
@@ -56,9 +56,9 @@ def probe_for(plan: Plan) -> Callable[[], str]:
     return lambda: hardware.probe(bool(plan.use_gpu), plan.options["precision"])
 
 
+@lasting_objects()  # syntax trees and records, whose search would take a fifth of the time
 def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dry: bool) -> Plan:
     """With the jobs that are stale. On a cluster, `use_gpu` is None."""
-    gc.disable()  # looking for garbage among syntax trees and records takes a fifth of the time
     try:
         config = current_config(home, overrides)
         if REHEARSING in os.environ:
@@ -73,9 +73,6 @@ def plan_or_exit(home: Path, overrides: dict[str, Any], use_gpu: bool | None, dr
     except KeyboardInterrupt:
         print(INTERRUPTED, file=sys.stderr)
         sys.exit(128 + signal.SIGINT)
-    finally:
-        gc.freeze()
-        gc.enable()
     plan.stale = {name: job.reasons for name, job in jobs.items() if job.state != "done"}
     wanted = {
         path for name in plan.stale for path in plan.downloads_of(name) if not jobs[name].record

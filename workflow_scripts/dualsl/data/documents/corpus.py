@@ -68,8 +68,11 @@ class LabelledText(Sampled):
     @staticmethod
     def read_examples(side: Side, paths: list[Path], columns: Any) -> list[tuple[str, str]]:
         from dualsl.data.documents.own_files import read_splits
+        from dualsl.data.spool import spooling
 
-        return read_splits({"test": paths[0]}, columns)[0]["test"]
+        with spooling() as spool:
+            rows = read_splits({"test": paths[0]}, columns, spool)[0]["test"]
+            return [(spool.text(number), label) for number, label in rows]
 
     @staticmethod
     def as_read(side: Side, text: str) -> str:

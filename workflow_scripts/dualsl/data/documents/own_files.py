@@ -13,22 +13,23 @@ from dualsl.data.readers.folders import list_splits
 from dualsl.data.readers.lines import MAX_DOCUMENT_BYTES, read_document
 from dualsl.data.readers.opening import open_bytes
 from dualsl.data.readers.tables import select_columns, text_rows
+from dualsl.data.spool import Spool
 from dualsl.errors import UserError
 
-Rows = list[tuple[str, str]]  # text and label
+Rows = list[tuple[int, str]]  # the text's number in the spool, and the label
 UNLABELLED = "-1"  # in a column for which Hugging Face names the classes
 MISSING = re.compile(r"(?i)nan?|n/a|<na>|null|none|#(n/a|name\?|(div/0|value|ref|num|null)!)")
 TOTAL = re.compile(r"(?i)((grand )?totals?|sum):?")
 
 
 def read_splits(
-    files: dict[str, Path], columns: list[str] | None
+    files: dict[str, Path], columns: list[str] | None, spool: Spool
 ) -> tuple[dict[str, Rows], dict[str, Any]]:
     """The splits that are given, without unlabelled rows, and the facts of reading them."""
     paths = {name: files[name] for name in SPLITS if name in files}
     listings = list_splits({name: path for name, path in paths.items() if path.is_dir()}, [".txt"])
     given = {
-        name: [(read_text(path), label) for path, label in listing.examples]
+        name: [(spool.add(read_text(path)), label) for path, label in listing.examples]
         for name, listing in listings.items()
     }
     facts: dict[str, Any] = {
@@ -40,11 +41,12 @@ def read_splits(
         if not path.is_dir()
     }
     for name, table in tables.items():
-        rows = list(text_rows(paths[name], table, MAX_DOCUMENT_BYTES))
+        cells = text_rows(paths[name], table, MAX_DOCUMENT_BYTES)
+        rows = [(spool.add(text), label) for text, label in cells]
         if Columns(columns).positions:
-            refuse_header(paths[name], rows, table.names)
+            refuse_header(paths[name], rows, table.names, spool)
         class_names = class_names_for(table, tables.get("train"), given.get("train", []))
-        given[name] = named(paths[name], without_gaps(rows), class_names)
+        given[name] = named(paths[name], without_gaps(rows, spool), class_names)
         refuse_empty(paths[name], given[name], withheld=bool(class_names))
     facts["columns"] = tables["train"].names if "train" in tables else []
     facts["unlabelled"] = {name: sum(not y for _, y in rows) for name, rows in given.items()}
@@ -76,13 +78,13 @@ def refuse_empty(path: Path, rows: Rows, withheld: bool) -> None:
         )
 
 
-def without_gaps(rows: Rows) -> Rows:
+def without_gaps(rows: Rows, spool: Spool) -> Rows:
     """Without a spreadsheet's last row of totals, and with missing labels blank.
 
     `NA` can be a class, but not among numbers.
     """
-    labels = Counter(label for _, label in rows)
-    if TOTAL.fullmatch(rows[-1][0]) and labels[rows[-1][1]] == 1 and are_numbers(rows[-1][1:]):
+    labels, (last, total) = Counter(label for _, label in rows), rows[-1]
+    if TOTAL.fullmatch(spool.text(last)) and labels[total] == 1 and are_numbers([total]):
         rows = rows[:-1]
     missing = set(filter(MISSING.fullmatch, labels))
     if missing and not are_numbers(labels.keys() - missing):
@@ -102,9 +104,9 @@ def named(path: Path, rows: Rows, class_names: Sequence[str]) -> Rows:
     return [(text, labels[label]) for text, label in rows]
 
 
-def refuse_header(path: Path, rows: Rows, names: list[str]) -> None:
+def refuse_header(path: Path, rows: Rows, names: list[str], spool: Spool) -> None:
     """Columns by position do not skip an unknown header, which would become a class."""
-    (text, label), others = rows[0], {label for _, label in rows[1:]}
+    text, label, others = spool.text(rows[0][0]), rows[0][1], {label for _, label in rows[1:]}
     unique = label not in others and 2 * len(others) < len(rows)
     if are_numbers(names) and unique and NAME.fullmatch(text) and not are_numbers([label]):
         raise UserError(

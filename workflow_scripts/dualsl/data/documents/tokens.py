@@ -1,7 +1,6 @@
 """A review's words."""
 
 import re
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -33,7 +32,7 @@ def tokenise(review: str, limit: int | None = None, turkic: bool = False) -> lis
             for part in text.split()
             for word in ([part] if part.isascii() and part.isalpha() else TOKEN.findall(part))
         ]
-    return list(map(sys.intern, shorten(words, limit)))
+    return shorten(words, limit)
 
 
 def tokeniser_for(facts: dict) -> Callable[[str], list[str]]:

@@ -25,5 +25,8 @@ def fold(text: str, turkic: bool) -> str:
 
 def is_turkic(texts: Iterable[str]) -> bool:
     """For text of no stated language. In Turkish, about one i in three is ı or İ."""
-    text = "".join(texts)
-    return 10 * (text.count("ı") + text.count("İ")) > text.count("i") + text.count("I")
+    turkish = usual = 0
+    for text in texts:
+        turkish += text.count("ı") + text.count("İ")
+        usual += text.count("i") + text.count("I")
+    return 10 * turkish > usual

@@ -31,8 +31,8 @@ class Reader:
         raise NotImplementedError
 
     def logits(self, **inputs: Any) -> Tensor:
-        outputs = self.network(**inputs, cache=self.cache, use_cache=True)
-        self.cache = outputs.cache
+        outputs = self.network(**inputs)
+        self.cache = outputs.get("cache")
         logits: Tensor = outputs.logits[:, -1].float()
         return logits
 
@@ -46,24 +46,30 @@ class CausalReader(Reader):
     """The prompts are padded on the left."""
 
     def __init__(self, network: Any, prompts: Tensor, real: Tensor) -> None:
-        super().__init__(network)
-        self.prompts, self.real = prompts, real
-        inner = getattr(network, "get_base_model", lambda: network)()  # under any LoRA
-        self.takes = inspect.signature(inner.forward).parameters
+        super().__init__(getattr(network, "get_base_model", lambda: network)())  # with any LoRA
+        self.tokens, self.real = prompts, real
+        self.takes = inspect.signature(self.network.forward).parameters
 
     def read(self, tokens: Tensor | None) -> Tensor:
-        if tokens is None:
-            tokens = self.prompts
-        else:
+        if tokens is not None:
+            self.tokens = torch.cat([self.tokens, tokens], 1)
             self.real = torch.cat([self.real, torch.ones_like(tokens)], 1)
-        positions = (self.real.cumsum(1) - 1).clamp(min=0)[:, -tokens.size(1) :]
-        optional = {"position_ids": positions, "logits_to_keep": 1}
-        taken = {name: value for name, value in optional.items() if name in self.takes}
-        return self.logits(input_ids=tokens, attention_mask=self.real, **taken)
+        optional = {"position_ids": (self.real.cumsum(1) - 1).clamp(min=0), "logits_to_keep": 1}
+        inputs = self.network.prepare_inputs_for_generation(
+            self.tokens,
+            next_sequence_length=None if self.cache is None else 1,
+            is_first_iteration=tokens is None,
+            attention_mask=self.real,
+            cache=self.cache,
+            use_cache=True,
+            **{name: value for name, value in optional.items() if name in self.takes},
+        )
+        return self.logits(**inputs)
 
     def keep(self, rows: Tensor, same_prompts: bool) -> None:
-        self.cache.reorder_cache(rows)
-        self.real = self.real[rows]
+        if self.cache is not None:  # a model without one reads all its tokens again
+            self.cache.reorder_cache(rows)
+        self.tokens, self.real = self.tokens[rows], self.real[rows]
 
 
 class EncoderDecoderReader(Reader):
@@ -79,6 +85,8 @@ class EncoderDecoderReader(Reader):
             decoder_input_ids=self.opening if tokens is None else tokens,
             encoder_outputs=self.encoded,
             attention_mask=self.real,
+            cache=self.cache,
+            use_cache=True,
         )
 
     def keep(self, rows: Tensor, same_prompts: bool) -> None:

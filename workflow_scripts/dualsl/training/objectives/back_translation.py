@@ -7,12 +7,11 @@ learns from its own translations instead, which costs the same (self-training; H
 
 from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from dualsl.data.dataset import Batch, Split
-from dualsl.data.sides import Side
+from dualsl.data.sides import SIDES_OF_ROLE, Side
 from dualsl.models.building import target_of
 from dualsl.models.model import Decoding, Model
 from dualsl.models.text.beam_outputs import Beams
@@ -22,7 +21,7 @@ from dualsl.training.objectives.objective import Context, Objective
 from dualsl.training.objectives.unpaired_text import Pool
 
 PARTNER = {"primal": "dual", "dual": "primal"}
-SOURCE = {"primal": "x", "dual": "y"}
+SOURCE = {role: str(SIDES_OF_ROLE[role][0]) for role in PARTNER}
 
 
 def build(context: Context, noise: float, synthetic: float, by_partner: bool) -> Objective:
@@ -51,4 +50,4 @@ def translated(model: Model, texts: Split, target: Side) -> list[Batch]:
         assert isinstance(outputs, Beams)
         parts = list(map(outputs.candidate_pairs, outputs.beams))
     model.train()
-    return [part.take(np.arange(len(part))) for part in parts]
+    return [part.all_rows() for part in parts]

@@ -6,7 +6,6 @@ In its controls, the classifier labels it alone (self-training).
 
 from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -26,8 +25,7 @@ def build(context: Context, synthetic: float, **options: float) -> Objective:
     pool = Pool(context.data, "x")
 
     def objective(models: Mapping, batch: Batch) -> dict[str, Tensor]:
-        texts = pool.beside(batch, synthetic)
-        unlabelled = texts.take(np.arange(len(texts)))
+        unlabelled = pool.beside(batch, synthetic).all_rows()
         beliefs = label(models, unlabelled, supervised)
         guessed = unlabelled._replace(y=beliefs.argmax(1))
         logits = models["primal"].logits(with_noisy_side(guessed, "x", supervised.noise)).float()

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -24,7 +23,7 @@ def build(context: Context, beam: int, fluency: float, policy_weight: float) -> 
         for there, back in (("primal", "dual"), ("dual", "primal")):
             first = models[there]
             drawn = pools[first.source.side].draw(max(1, len(batch.rows) // 2))
-            sentences = drawn.x.take(np.arange(len(drawn)))
+            sentences = drawn.all_rows().x
             marginal = context.marginals[f"marginal_{first.target.side}"]
             policy, reconstruction = round_trip(
                 first, models[back], marginal, sentences, beam, fluency
