@@ -55,27 +55,22 @@ def measure(sample: Path, copies: int, cores: str) -> tuple[float, float]:
         files = {"train": ["train.en", "train.fr"], "valid": held_out, "test": held_out}
         data = {"corpus": "files", "files": files, "news_crawl": False}
         config = {"preset": "paper", "experiments": ["en-fr"], "en-fr": {"data": data}}
-        (folder / "config.yaml").write_text(yaml.safe_dump(config))
-        target = "results/paper/work/en-fr/prepare/data"
-        command = [
-            sys.executable,
-            "-m",
-            "dualsl",
-            "run",
-            target,
-            "--cores",
-            cores,
-            "--quiet",
-            "all",
-        ]
-        started, peak = time.monotonic(), 0.0
-        process = subprocess.Popen(command, cwd=folder)
-        while process.poll() is None:
-            peak = max(peak, gigabytes(process.pid))
-            time.sleep(0.1)
-        if process.returncode:
-            sys.exit("preparation failed")
-        return time.monotonic() - started, peak
+        return time_preparation(folder, config, cores)
+
+
+def time_preparation(folder: Path, config: dict, cores: str) -> tuple[float, float]:
+    """Seconds and gigabytes, for the config's one experiment."""
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+    target = f"results/{config['preset']}/work/{config['experiments'][0]}/prepare/data"
+    command = [sys.executable, "-m", "dualsl", "run", target, "--cores", cores, "--quiet", "all"]
+    started, peak = time.monotonic(), 0.0
+    process = subprocess.Popen(command, cwd=folder)
+    while process.poll() is None:
+        peak = max(peak, gigabytes(process.pid))
+        time.sleep(0.1)
+    if process.returncode:
+        sys.exit("preparation failed")
+    return time.monotonic() - started, peak
 
 
 def main() -> None:

@@ -9,6 +9,8 @@ from typing import IO
 
 import numpy as np
 
+BUFFER_BYTES = 2048  # texts are read in any order, so the usual 128 KB would be wasted
+
 
 class Spool:
     """The blank text has the number 0, so a number is true just when its text is."""
@@ -39,5 +41,5 @@ class Spool:
 
 @contextmanager
 def spooling(folder: Path | None = None) -> Iterator[Spool]:
-    with TemporaryFile(dir=folder) as file:
+    with TemporaryFile(dir=folder, buffering=BUFFER_BYTES) as file:
         yield Spool(file)
