@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 
+from dualsl.cli.fine_tuning import rate_for
 from dualsl.data.columns import Arrays
 from dualsl.data.dataset import Dataset, Split
 from dualsl.data.documents.corpus import LabelledText
@@ -232,6 +233,13 @@ def test_a_model_of_the_wrong_kind_is_refused(load, tmp_path, task, role, family
         load(task, role, name=save_tiny(tmp_path / family, family))
 
 
+def test_a_model_that_reads_padding_is_refused_as_a_translator(load, tmp_path):
+    name = save_tiny(tmp_path / "rwkv", "gpt2")
+    transformers.RwkvConfig().save_pretrained(name)
+    with pytest.raises(UserError, match="pass over padding"):
+        load("translation", "primal", name=name)
+
+
 class Trap:
     def __init__(self, path):
         self.path = str(path)
@@ -284,3 +292,17 @@ def test_a_gpu_scores_and_writes_as_the_cpu_does(load, tmp_path, family):
         found.append((outputs.log_probs, outputs.predictions))
     torch.testing.assert_close(found[0][0], found[1][0], rtol=1e-3, atol=0)
     assert found[0][1] == found[1][1]
+
+
+@pytest.mark.parametrize(
+    ("family", "width", "writes", "rate"),
+    [
+        ("bert", 768, False, 5e-5),
+        ("bert", 96, False, 1e-4),
+        ("gpt2", 1536, True, 5e-5),
+        ("t5", 512, True, 1e-3),
+    ],
+)
+def test_init_gives_narrower_models_higher_rates(family, width, writes, rate):
+    config = transformers.AutoConfig.for_model(family, hidden_size=width)
+    assert rate_for(config, writes) == pytest.approx(rate, rel=0.01)

@@ -33,6 +33,7 @@ from dualsl.models.text.beam_outputs import Beams, Searched
 # Tokens that are scored, and hypotheses that are written, together. Logits take most of the memory.
 SCORED_AT_ONCE = {"cpu": 2048, "cuda": 16_384}
 WRITTEN_AT_ONCE = {"cpu": 100, "cuda": 500}
+READ_PADDING = ("rwkv", "xlstm")  # so what they wrote would depend on the batch
 
 
 def build_writer(settings: HuggingFace, given: Side | None, target: Side) -> Model:
@@ -52,6 +53,8 @@ class Writer(TransformersModel):
         if not family or (not given and family is not Causal):
             wanted = "a causal language model" + " or an encoder-decoder" * bool(given)
             raise wrong_kind(settings.name, config, wanted)
+        if given and config.model_type in READ_PADDING:
+            raise wrong_kind(settings.name, config, "one that can pass over padding")
         self.given, self.target, self.sides = given, target, "xy" if given else target.name
         self.tokeniser = load_tokeniser(folder)
         self.family = family(settings.name, self.tokeniser, positions_of(config, self.tokeniser))
