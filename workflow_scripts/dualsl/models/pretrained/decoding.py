@@ -1,6 +1,6 @@
 """Transformers' models, a token at a time, for our own beam search and sampling.
 
-Their `generate` carries every row until the last has ended, which takes about twice as long.
+Their `generate` carries every row until the last has ended, where ours drop each as it ends.
 """
 
 import inspect
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from dualsl.models.kernels.waits import drops_finished
 from dualsl.models.pretrained.tokens import IGNORED
-from dualsl.models.text.next_words import draw, top
+from dualsl.models.text.next_words import add_scores, draw, top
 
 
 class Reader:
@@ -119,8 +119,8 @@ class Continuations:
     def extend(
         self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
     ) -> tuple[Tensor, Tensor, Tensor]:
-        totals = self.log_probs(previous).add_(scores[..., None])
-        totals[must_end, :, : self.end] = totals[must_end, :, self.end + 1 :] = -torch.inf
+        totals = self.log_probs(previous)
+        add_scores(totals, scores, must_end, self.end)
         best, places = top(totals.flatten(1), width)
         return best, places // totals.size(2), places % totals.size(2)
 

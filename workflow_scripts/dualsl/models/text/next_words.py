@@ -33,6 +33,13 @@ def first_step(levels: list[Level], features: Tensor) -> tuple[Tensor, list[Leve
     return levels[0].log_probs(features), levels[1:]
 
 
+def add_scores(log_probs: Tensor, scores: Tensor, must_end: Tensor, end: int) -> None:
+    """In place, [batch, beam, choices] + [batch, beam]. Where `must_end`, only `end` stays open."""
+    ending = log_probs[..., end] + scores
+    log_probs += scores.masked_fill(must_end[:, None], -torch.inf)[..., None]
+    log_probs[..., end] = ending
+
+
 def best_continuations(
     levels: list[Level], features: Tensor, scores: Tensor, must_end: Tensor, width: int
 ) -> tuple[Tensor, Tensor, Tensor]:
@@ -41,9 +48,8 @@ def best_continuations(
     [batch, beam, size], [batch, beam], [batch] → new scores, parents and words, each [batch, width]
     """
     totals, tails = first_step(levels, features)
-    totals += scores[..., None]
+    add_scores(totals, scores, must_end, END)
     totals[..., PAD] = -torch.inf
-    totals[must_end, :, END + 1 :] = -torch.inf
     choices = totals.size(-1)
     clusters = totals[..., choices - len(tails) :].clone()
     totals[..., choices - len(tails) :] = -torch.inf

@@ -16,13 +16,16 @@ from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.softmax import Softmax, previous_tokens
 
 Attend = Callable[[Tensor], Tensor]  # a block's projections → what its heads gather
+POSITIONS_AHEAD = 8  # for which decoding makes room at a time
 
 
 class Memory(NamedTuple):
     """The encoded sources. All hypotheses of a sentence share its row."""
 
-    keys_and_values: Tensor  # [batch, source, layers * 2 * size]
+    keys_and_values: Tensor  # [batch, layers * 2, heads, source, size / heads]
     real: Tensor  # [batch, 1, 1, source], false at padding
+    # The same of every token that a hypothesis has read, in the order of reading. `step` adds to it.
+    past: Tensor
 
 
 class Block(nn.Module):
@@ -78,37 +81,44 @@ class Transformer(EncoderDecoder):
         states: Tensor = embedding(tokens) + torch.cat([angles.sin(), angles.cos()], -1)
         return self.dropout(states)
 
-    def split_heads(self, states: Tensor) -> Tensor:
-        """[batch, length, size] → [batch, heads, length, size / heads]"""
-        return states.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+    def parts(self, projected: Tensor) -> Tensor:
+        """[batch, length, parts * size] → [batch, parts, heads, length, size / heads]"""
+        heads = projected.unflatten(-1, (-1, self.heads, self.size // self.heads))
+        return heads.permute(0, 2, 3, 1, 4)
 
-    def attend(self, *parts: Tensor, visible: Tensor | None = None) -> Tensor:
-        """Queries, keys and values, each [batch, length, size] → [batch, queries, size]
+    def attend(
+        self, queries: Tensor, keys: Tensor, values: Tensor, visible: Tensor | None = None
+    ) -> Tensor:
+        """Each [batch, heads, length, size / heads] → [batch, queries, size]
 
         `visible` says which keys count. Without it, a query sees its own key and those before.
         """
-        queries, keys, values = map(self.split_heads, parts)
         if queries.is_cpu and queries.dtype == torch.bfloat16:  # torch's is eight times as slow
             gathered = attention_weights(queries, keys, visible) @ values
         else:
-            causal = visible is None and queries.size(2) > 1
+            causal = visible is None
             gathered = scaled_dot_product_attention(queries, keys, values, visible, 0, causal)
         return gathered.transpose(1, 2).flatten(2)
 
     @compilable(any_shape=True)
     def encode(self, source: Tensor) -> tuple[Memory, Tensor]:
-        """The state holds each layer's keys and values so far: [batch, beam, length, ...]."""
+        """The state says which tokens of the `past` are a hypothesis's own: [batch, beam, tokens].
+
+        A beam search so reorders only that, and never the keys and values.
+        """
         real = (source != PAD)[:, None, None]
         states = self.embed(self.source_embedding, source, positions_in(source))
         for layer in range(self.layers):
             attention = self.source_attention[layer]
             states = attention(
-                states, lambda projected: self.attend(*projected.chunk(3, -1), visible=real)
+                states, lambda projected: self.attend(*self.parts(projected).unbind(1), real)
             )
             states = self.source_feed_forward[layer](states, torch.relu_)
-        keys_and_values = self.keys_and_values(self.source_norm(states))
-        nothing = keys_and_values.new_empty(len(source), 1, 0, self.layers, 2 * self.size)
-        return Memory(keys_and_values, real), nothing
+        keys_and_values = self.parts(self.keys_and_values(self.source_norm(states)))
+        if not torch.is_grad_enabled():  # a decoder reads them at every step
+            keys_and_values = keys_and_values.contiguous()
+        past = keys_and_values.new_empty(keys_and_values[..., :0, :].shape)
+        return Memory(keys_and_values, real, past), real.new_empty(len(source), 1, 0)
 
     def decode(
         self,
@@ -120,14 +130,13 @@ class Transformer(EncoderDecoder):
         """`look_back` is each layer's attention to the target. `weights` collects that to the
         source, as [batch, heads, target, source].
         """
-        parts = memory.keys_and_values.split(self.size, -1)
+        parts = memory.keys_and_values.unbind(1)
 
-        def look_at_source(layer: int, queries: Tensor) -> Tensor:
-            keys, values = parts[2 * layer : 2 * layer + 2]
+        def look_at_source(layer: int, projected: Tensor) -> Tensor:
+            queries, (keys, values) = self.parts(projected).squeeze(1), parts[2 * layer :][:2]
             if weights is not None:
-                heads = self.split_heads(queries), self.split_heads(keys)
-                weights.append(attention_weights(*heads, memory.real))
-            return self.attend(queries, keys, values, visible=memory.real)
+                weights.append(attention_weights(queries, keys, memory.real))
+            return self.attend(queries, keys, values, memory.real)
 
         for layer in range(self.layers):
             states = self.target_attention[layer](states, partial(look_back, layer))
@@ -140,20 +149,26 @@ class Transformer(EncoderDecoder):
     def read(
         self, memory: Memory, state: Tensor, previous: Tensor, weights: list[Tensor] | None = None
     ) -> Tensor:
+        def look_back(layer: int, projected: Tensor) -> Tensor:
+            return self.attend(*self.parts(projected).unbind(1))
+
         states = self.embed(self.target_embedding, previous, positions_in(previous))
-        return self.decode(
-            memory, states, lambda _, projected: self.attend(*projected.chunk(3, -1)), weights
-        )
+        return self.decode(memory, states, look_back, weights)
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        position = previous.new_full((1,), state.size(2))
-        state = nn.functional.pad(state, (0, 0, 0, 0, 0, 1))
+        (batch, beam, start), past = state.shape, memory.past
+        end, position = start + beam, state[:1, 0].sum(1)
+        if end > past.size(3):
+            larger = past.new_empty(*past.shape[:3], start + POSITIONS_AHEAD * beam, past.size(4))
+            larger[..., :start, :] = past[..., :start, :]
+            past.set_(larger)
+        newest = torch.eye(beam, dtype=torch.bool, device=state.device).expand(batch, -1, -1)
+        state = torch.cat([state, newest], 2)
 
         def look_back(layer: int, projected: Tensor) -> Tensor:
-            state[:, :, -1, layer] = projected[..., self.size :]
-            queries = projected[..., : self.size].flatten(0, 1)[:, None]
-            keys, values = state[:, :, :, layer].flatten(0, 1).chunk(2, -1)
-            return self.attend(queries, keys, values).view(*previous.shape, -1)
+            parts, own = self.parts(projected), past[:, 2 * layer : 2 * layer + 2, :, :end]
+            own[..., start:, :] = parts[:, 1:]
+            return self.attend(parts[:, 0], own[:, 0], own[:, 1], state[:, None])
 
         states = self.embed(self.target_embedding, previous, position)
         return self.decode(memory, states, look_back), state
@@ -168,8 +183,7 @@ class Transformer(EncoderDecoder):
 def attention_weights(queries: Tensor, keys: Tensor, visible: Tensor | None) -> Tensor:
     """Each [batch, heads, length, size] → [batch, heads, queries, keys]"""
     if visible is None:
-        shape = (1, 1, queries.size(2), keys.size(2))
-        visible = keys.new_ones(shape, dtype=torch.bool).tril(shape[3] - shape[2])
+        visible = keys.new_ones((1, 1, keys.size(2), keys.size(2)), dtype=torch.bool).tril()
     # Keys first, since a CPU is slow at a softmax along short rows.
     energies = (keys @ queries.mT).movedim(2, 0).contiguous()
     hidden = energies.new_zeros(()).where(visible, -torch.inf).movedim(3, 0)
