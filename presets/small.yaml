@@ -111,8 +111,9 @@ low-resource:
   dsl: {<<: *dsl, training: {epochs: 3, batch_size: 64}, test_curve: false}
   cold_start: {epochs: 16, batch_size: 64, validations: 4}
   plus:
-    training: {epochs: 3.5, batch_size: 32}
-    primal_optimizer: &back_translating {<<: *adam, rate: 0.003}
+    dropout: 0.15
+    training: {epochs: 5, batch_size: 48}
+    primal_optimizer: &back_translating {<<: *adam, rate: 0.004}
     dual_optimizer: *back_translating
 
 # Likewise: the paper's En-Fr test set, after 200,000 pairs of Europarl. It needs `data`.

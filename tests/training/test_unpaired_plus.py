@@ -1,5 +1,6 @@
 """What `plus` and its controls learn from unpaired text."""
 
+import copy
 import math
 from types import SimpleNamespace
 
@@ -8,7 +9,8 @@ import pytest
 import torch
 import yaml
 
-from dualsl.data.dataset import Batch
+from dualsl.data.columns import Sequences
+from dualsl.data.dataset import Batch, Split
 from dualsl.models.text.beam import beam_search, length_limits
 from dualsl.training.objectives import back_translation, contrast, noisy_sources, pseudo_labels
 from dualsl.training.objectives.objective import Context
@@ -35,10 +37,14 @@ def unpaired_texts(data, side):
 
 
 @pytest.mark.parametrize("by_partner", [True, False])
-def test_a_translator_learns_from_its_partners_translations_or_else_its_own(tmp_path, by_partner):
+def test_a_translator_learns_from_its_partners_translations_or_else_its_baselines(
+    tmp_path, by_partner
+):
     data = prepared_data(tmp_path, "en-de", **REST)
     models, batch = translators(data), data.splits["train"].take(np.arange(2))
     primal, dual = (model.network for model in models.values())
+    baselines = copy.deepcopy(models)
+    primal.output.bias.data += torch.randn_like(primal.output.bias)  # as if it had trained since
 
     def greedy(network, text):
         return beam_search(network, text, 1, length_limits(text))[0][0]
@@ -46,10 +52,10 @@ def test_a_translator_learns_from_its_partners_translations_or_else_its_own(tmp_
     if by_partner:
         pairs = [(greedy(dual, y), y) for y in unpaired_texts(data, "y")]
     else:
-        pairs = [(x, greedy(primal, x)) for x in unpaired_texts(data, "x")]
+        pairs = [(x, greedy(baselines["primal"].network, x)) for x in unpaired_texts(data, "x")]
     expected = sorted(-primal.log_prob(x, y).item() for x, y in pairs)
 
-    context = Context(data, {}, None, {}, dict)
+    context = Context(data, {}, None, {}, lambda: baselines)
     losses = back_translation.build(context, 0, synthetic=10, by_partner=by_partner)(models, batch)
     real, synthetic = losses["primal"][:2], losses["primal"][2:]
     torch.testing.assert_close(real, -primal.log_prob(batch.x, batch.y))
@@ -57,6 +63,24 @@ def test_a_translator_learns_from_its_partners_translations_or_else_its_own(tmp_
     assert all(model.training for model in models.values())
     losses["primal"].sum().backward()
     assert primal.output.bias.grad.any() and dual.output.bias.grad is None
+
+
+def test_a_runaway_translation_is_left_out():
+    x, y = (
+        Sequences.of([[5] * length for length in lengths], torch.device("cpu"))
+        for lengths in ([10, 10, 40, 10, 1], [10, 20, 44, 3, 2])
+    )
+    assert back_translation.without_runaways(Split("", x, y), "y").rows.tolist() == [0, 2, 3, 4]
+    assert back_translation.without_runaways(Split("", x, y), "x").rows.tolist() == [0, 1, 2, 4]
+
+
+def test_back_translation_can_train_without_the_baselines_dropout(tmp_path):
+    data = prepared_data(tmp_path, "en-de", **REST)
+    models, batch = translators(data, dropout=0.5), data.splits["train"].take(np.arange(2))
+    expected = -models["dual"].eval().log_prob(batch)
+    for dropout in (None, 0):
+        objective = back_translation.build(Context(data, {}, None, {}, dict), 0, 3, True, dropout)
+        assert torch.allclose(objective(models, batch)["dual"][:2], expected) == (dropout == 0)
 
 
 @pytest.mark.parametrize(("weight", "odds"), [(0, 0.6 / 0.3), (1, 0.6 / 0.3 * math.exp(-3) * 0.4)])

@@ -36,13 +36,14 @@ class Plus(TwoOptimizers):
 
     noise: Fraction = 0.1  # the share of source words that training replaces
     synthetic: Synthetic = 3  # pairs made from unpaired text, for each real one
+    dropout: Fraction | None = None  # beside those pairs, in place of a built-in model's own
     beam: Beam = 12
 
     def objective_for(self, arm: Arm, has_unpaired: bool) -> tuple[str, dict[str, Any]]:
         if not (has_unpaired and self.synthetic):
             # Training never asks the partner, so one run serves `plus` and its control.
             return "noisy_sources", {"noise": self.noise}
-        options = {"noise": self.noise, "synthetic": self.synthetic}
+        options = {"noise": self.noise, "synthetic": self.synthetic, "dropout": self.dropout}
         return "back_translation", options | {"by_partner": arm.decoder == "with partner"}
 
     def reranked_beam(self) -> int:

@@ -20,3 +20,9 @@ def dropout(values: Tensor, rate: float, training: bool) -> Tensor:
 class Dropout(nn.Dropout):
     def forward(self, values: Tensor) -> Tensor:
         return dropout(values, self.p, self.training)
+
+
+def set_dropout(network: nn.Module, rate: float) -> None:
+    for layer in network.modules():
+        if isinstance(layer, Dropout):
+            layer.p = rate

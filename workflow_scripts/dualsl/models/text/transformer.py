@@ -24,7 +24,7 @@ class Memory(NamedTuple):
 
     keys_and_values: Tensor  # [batch, layers * 2, heads, source, size / heads]
     real: Tensor  # [batch, 1, 1, source], false at padding
-    # The same of every token that a hypothesis has read, in the order of reading. `step` adds to it.
+    # The same of every token that any hypothesis has read, in that order. `step` adds to it.
     past: Tensor
 
 
