@@ -50,7 +50,7 @@ def test_greedy_output_is_that_of_generate(name):
 def test_each_score_in_the_beam_is_that_of_a_fresh_pass(name):
     network, family = writer(name)
     for prompt, beam, scores in searched(family, [network], 3, [7, 3, 5]):
-        fresh = [family.log_probs(network, [prompt], [row]).item() / len(row) for row in beam]
+        fresh = [family.log_probs([network], [prompt], [row]).item() / len(row) for row in beam]
         assert scores == pytest.approx(fresh, rel=1e-3) and len(set(map(tuple, beam))) == 3
 
 
@@ -70,6 +70,9 @@ def test_an_ensemble_chooses_by_its_mean_log_probability():
     for prompt, ((token, _),), _ in searched(family, [first, second], 1, [2] * 3):
         members = [each(torch.tensor([prompt])).logits[0, -1] for each in (first, second)]
         assert token == sum(logits.log_softmax(0) for logits in members).argmax()
+    for prompt, (row,), (score,) in searched(family, [first, second], 1, [4] * 3):
+        fresh = family.log_probs([first, second], [prompt], [row]).item()
+        assert score == pytest.approx(fresh / len(row), rel=1e-3)
 
 
 @pytest.mark.parametrize(("mask", "scale"), list(product([None, "causal", bool, float], [None, 1])))

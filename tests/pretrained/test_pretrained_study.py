@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 import yaml
 from safetensors.numpy import load_file
 
@@ -85,15 +86,19 @@ def test_a_finished_model_needs_nothing_else_and_gives_the_studys_outputs(in_pai
         assert theirs.shared.weight.equal(finished.model("primal").network.shared.weight)
 
 
-def test_an_ensemble_gives_the_mean_of_its_members_probabilities(in_pairs, tmp_path):
-    ensemble, first = MODELS / "ensemble_control-seed1", MODELS / "plus_control-seed1"
-    second = shutil.copytree(first, tmp_path / "second", copy_function=shutil.copyfile)
-    shutil.copyfile(ensemble / "second/dual.safetensors", second / "dual.safetensors")
-    together, *members = (
-        dualsl.load(folder).score(["one two"], ["drei"]).log_px_given_y.double().exp().item()
-        for folder in (ensemble, first, second)
+@torch.no_grad()
+def test_an_ensemble_scores_by_its_members_mean_log_probability(in_pairs):
+    finished = dualsl.load(MODELS / "ensemble_control-seed1")
+    ensemble = finished.model("dual").eval()
+    (prompt,) = ensemble.family.prompts([f"{ensemble.prefix}drei{ensemble.separator}"])
+    (target,) = ensemble.family.targets(["one two"])
+    first, second = (
+        network(torch.tensor([prompt]), labels=torch.tensor([target])).logits[0].log_softmax(1)
+        for network in ensemble.networks()
     )
-    assert members[0] != members[1] and together / sum(members) == pytest.approx(0.5, rel=1e-4)
+    expected = ((first + second) / 2).log_softmax(1)[range(len(target)), target].sum().item()
+    found = finished.score(["one two"], ["drei"]).log_px_given_y.item()
+    assert not first.equal(second) and found == pytest.approx(expected, rel=1e-5)
 
 
 def test_a_job_depends_only_on_the_pretrained_models_that_it_uses(in_pairs):

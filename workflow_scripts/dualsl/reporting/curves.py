@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 import pandas as pd
@@ -46,11 +47,14 @@ def panels(results: Results) -> tuple[Figure, dict[str, Axes]]:
 
 
 def finish(figure: Figure) -> None:
-    """Widens narrow axes, and adds the legend."""
+    """Widens narrow axes, gives those of one metric the same scale, and adds the legend."""
+    spans: dict[str, float] = defaultdict(float)
     for panel in figure.axes:
-        low, high = panel.get_ylim()
-        lacking = max(0.0, LEAST_RANGE * abs(high + low) / 2 - (high - low))
-        panel.set_ylim(low - lacking / 2, high + lacking / 2)
+        (low, high), metric = panel.get_ylim(), panel.get_ylabel()
+        spans[metric] = max(spans[metric], high - low, LEAST_RANGE * abs(high + low) / 2)
+    for panel in figure.axes:
+        middle, span = sum(panel.get_ylim()) / 2, spans[panel.get_ylabel()]
+        panel.set_ylim(middle - span / 2, middle + span / 2)
     handles, labels = figure.axes[0].get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from dualsl.models.kernels.waits import drops_finished
-from dualsl.models.pretrained.tokens import IGNORED
+from dualsl.models.pretrained.tokens import IGNORED, mean_logits
 from dualsl.models.text.next_words import add_scores, draw, top
 
 
@@ -112,7 +112,7 @@ class Continuations:
         tokens = previous.reshape(-1, 1) if self.shape else None
         self.shape = previous.shape
         logits = [reader.read(tokens) for reader in self.readers]
-        log_probs = (torch.stack(logits).mean(0) if logits[1:] else logits[0]).log_softmax(1)
+        log_probs = mean_logits(logits).log_softmax(1)
         log_probs[:, self.banned] = -torch.inf
         return log_probs.view(*self.shape, -1)
 

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from dualsl.errors import UserError
 from dualsl.models.pretrained.decoding import CausalReader, EncoderDecoderReader, Reader
-from dualsl.models.pretrained.tokens import IGNORED, padded, summed_log_probs
+from dualsl.models.pretrained.tokens import IGNORED, mean_logits, padded, summed_log_probs
 
 Rows = list[list[int]]
 
@@ -31,8 +31,14 @@ class Family:
     def targets(self, texts: list[str]) -> Rows:
         raise NotImplementedError
 
-    def log_probs(self, network: Any, prompts: Rows, targets: Rows) -> Tensor:
+    def logits(self, network: Any, prompts: Rows, targets: Rows) -> tuple[Tensor, Tensor]:
+        """[rows, length, vocabulary], and the tokens [rows, length] that they predict."""
         raise NotImplementedError
+
+    def log_probs(self, networks: list, prompts: Rows, targets: Rows) -> Tensor:
+        """Under one network, or an ensemble."""
+        members = [self.logits(network, prompts, targets) for network in networks]
+        return summed_log_probs(mean_logits([logits for logits, _ in members]), members[0][1])
 
     def room(self, prompts: Rows) -> int:
         """The most tokens that can be written after any of these."""
@@ -64,13 +70,13 @@ class Causal(Family):
     def targets(self, texts: list[str]) -> Rows:
         return [[*row, self.end] for row in self.plain(texts)]
 
-    def log_probs(self, network: Any, prompts: Rows, targets: Rows) -> Tensor:
+    def logits(self, network: Any, prompts: Rows, targets: Rows) -> tuple[Tensor, Tensor]:
         pairs, device = list(zip(prompts, targets, strict=True)), network.device
         tokens, real = padded([prompt + target[:-1] for prompt, target in pairs], self.pad, device)
         self.check_length(tokens.size(1))
         following = [[IGNORED] * (len(prompt) - 1) + target for prompt, target in pairs]
         logits = network(input_ids=tokens, attention_mask=real, use_cache=False).logits
-        return summed_log_probs(logits, padded(following, IGNORED, device)[0])
+        return logits, padded(following, IGNORED, device)[0]
 
     def room(self, prompts: Rows) -> int:
         self.check_length(longest := max(map(len, prompts)) + 1)
@@ -95,14 +101,14 @@ class EncoderDecoder(Family):
         rows = self.tokeniser(text_target=texts, verbose=False).input_ids
         return [row if self.end in row[-2:] else [*row, self.end] for row in rows]
 
-    def log_probs(self, network: Any, prompts: Rows, targets: Rows) -> Tensor:
+    def logits(self, network: Any, prompts: Rows, targets: Rows) -> tuple[Tensor, Tensor]:
         tokens, real = padded(prompts, self.pad, network.device)
         labels, _ = padded(targets, IGNORED, network.device)
         self.check_length(max(tokens.size(1), labels.size(1)))
         outputs = network(input_ids=tokens, attention_mask=real, labels=labels, use_cache=False)
         if self.tag is not None:
             labels = labels.masked_fill(labels == self.tag, IGNORED)
-        return summed_log_probs(outputs.logits, labels)
+        return outputs.logits, labels
 
     def room(self, prompts: Rows) -> int:
         self.check_length(max(map(len, prompts)))

@@ -23,6 +23,11 @@ def padded(
     return tokens.to(device), real.to(device)
 
 
+def mean_logits(members: list[Tensor]) -> Tensor:
+    """An ensemble's. Their softmax is that of the members' mean log-probabilities."""
+    return torch.stack(members).mean(0) if members[1:] else members[0]
+
+
 def summed_log_probs(logits: Tensor, labels: Tensor) -> Tensor:
     """[rows, length, vocabulary], [rows, length] → [rows], in fp32."""
     losses = torch.nn.functional.cross_entropy(

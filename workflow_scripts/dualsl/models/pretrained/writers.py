@@ -1,6 +1,5 @@
 """Transformers' models of text: as marginals, as translators, and as generators for a label."""
 
-import math
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import batched
@@ -68,6 +67,10 @@ class Writer(TransformersModel):
         self.load(settings, folder, family.auto_class, config, family.task)
         if self.new_weights:
             raise UserError(f"{settings.name} lacks weights to write text: {self.new_weights[0]}.")
+        self.others: Any = nn.ModuleList()  # the rest of its ensemble
+
+    def networks(self) -> list:
+        return [model.network for model in (self, *self.others)]
 
     def inputs(self, batch: Batch) -> list[str]:
         return [""] * len(batch.rows)
@@ -87,13 +90,13 @@ class Writer(TransformersModel):
         with with_cheap_dropout(self.network):
             return torch.cat(
                 [
-                    self.family.log_probs(self.network, prompts[part], targets[part])
+                    self.family.log_probs(self.networks(), prompts[part], targets[part])
                     for part in parts
                 ]
             )
 
-    def continuations(self, prompts: Rows, *others: "Writer") -> Continuations:
-        readers = [self.family.reader(model.eval().network, prompts) for model in (self, *others)]
+    def continuations(self, prompts: Rows) -> Continuations:
+        readers = [self.family.reader(network, prompts) for network in self.eval().networks()]
         return Continuations(readers, self.family.end)
 
     def text_of(self, tokens: list[int]) -> str:
@@ -130,21 +133,12 @@ class Translator(Writer):
     has_beam = True
     given: Side
 
-    def __init__(self, settings: HuggingFace, given: Side, target: Side) -> None:
-        super().__init__(settings, given, target)
-        self.others: Any = nn.ModuleList()  # the rest of its ensemble
-
     def inputs(self, batch: Batch) -> list[str]:
         return batch.text(self.given.name)
 
     def ensembled(self, second: "Translator") -> "Translator":
-        """They search together, and a given pair gets their mean probability."""
         self.others.append(second)
         return self
-
-    def log_prob(self, batch: Batch) -> Tensor:
-        members = [super().log_prob(batch), *(other.log_prob(batch) for other in self.others)]
-        return torch.stack(members).logsumexp(0) - math.log(len(members))
 
     def outputs(self, split: Split, target: Side, decoding: Decoding) -> Outputs:
         return Translations(self, split, target, decoding)
@@ -158,7 +152,7 @@ class Translator(Writer):
             prompts = self.prompts(batch)
             most = self.family.room(prompts)
             limits = [min(max(2 * len(prompt) + 10, room), most) for prompt in prompts]
-            outputs = self.continuations(prompts, *self.others)
+            outputs = self.continuations(prompts)
             found = search(outputs, beam, torch.tensor(limits, device=device), keep)
             yield Searched(batch.rows.tolist(), getattr(batch, self.given.name), *found)
 

@@ -108,11 +108,13 @@ class Transformer(EncoderDecoder):
         """
         real = (source != PAD)[:, None, None]
         states = self.embed(self.source_embedding, source, positions_in(source))
+
+        def look_around(projected: Tensor) -> Tensor:
+            queries, keys, values = self.parts(projected).unbind(1)
+            return self.attend(queries, keys, values, real)
+
         for layer in range(self.layers):
-            attention = self.source_attention[layer]
-            states = attention(
-                states, lambda projected: self.attend(*self.parts(projected).unbind(1), real)
-            )
+            states = self.source_attention[layer](states, look_around)
             states = self.source_feed_forward[layer](states, torch.relu_)
         keys_and_values = self.parts(self.keys_and_values(self.source_norm(states)))
         if not torch.is_grad_enabled():  # a decoder reads them at every step
@@ -161,7 +163,7 @@ class Transformer(EncoderDecoder):
         if end > past.size(3):
             larger = past.new_empty(*past.shape[:3], start + POSITIONS_AHEAD * beam, past.size(4))
             larger[..., :start, :] = past[..., :start, :]
-            past.set_(larger)
+            past.data = larger
         newest = torch.eye(beam, dtype=torch.bool, device=state.device).expand(batch, -1, -1)
         state = torch.cat([state, newest], 2)
 
