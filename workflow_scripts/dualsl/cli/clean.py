@@ -17,7 +17,7 @@ from dualsl.workflow.causes import key_of, procedure_of
 from dualsl.workflow.home import HOME
 from dualsl.workflow.spec import RECORD, REPORTS, Spec
 from dualsl.workflow.states import JobState, Survey
-from dualsl.workflow.store import KEY_LENGTH, current_causes
+from dualsl.workflow.store import KEY_LENGTH, current_causes, job_notes
 
 
 def main(arguments: Namespace) -> None:
@@ -84,7 +84,7 @@ def sort_out(
     # Until a job's inputs are made again, any result of its settings and code may prove to be its.
     procedures = {procedure_of(job.spec) for job in configured if not job.key}
     kept, unused = [], {}
-    for note in results.glob(f"checkpoints/{'[0-9a-f]' * KEY_LENGTH}*/job.txt"):
+    for note in job_notes(results):
         folder, (job, *procedure) = note.parent, note.read_text(errors="replace").split("\n")
         if (
             folder.name[:KEY_LENGTH] in keys

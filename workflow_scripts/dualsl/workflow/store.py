@@ -59,6 +59,17 @@ def result_for(results: str, record: Record) -> Path:
     return folder_for(results, key_of(record), record["hardware"]) / name
 
 
+def job_notes(results: str | Path) -> Iterator[Path]:
+    """Each folder's `job.txt`, whose first line names its job."""
+    return Path(results).glob(f"checkpoints/{'[0-9a-f]' * KEY_LENGTH}*/job.txt")
+
+
+def latest_folders(results: str) -> dict[str, Path]:
+    """By job, the folder in which it last started."""
+    notes = sorted(job_notes(results), key=lambda note: note.stat().st_mtime)
+    return {note.read_text(errors="replace").partition("\n")[0]: note.parent for note in notes}
+
+
 class Store:
     """The results that there are, as of now."""
 

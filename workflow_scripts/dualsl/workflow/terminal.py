@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from dualsl.arms import ROLES
 from dualsl.workflow import copies
 from dualsl.workflow.lifecycle import NOTICES
 from dualsl.workflow.plan import Plan
 from dualsl.workflow.spec import REPORTS
 from dualsl.workflow.states import JobState
-from dualsl.workflow.time_left import seconds_left
+from dualsl.workflow.store import latest_folders
+from dualsl.workflow.time_left import pace_of, seconds_left
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -46,11 +48,17 @@ class Progress:
         self.pending = set(self.scheduled)
         self.started = self.last_line = time.monotonic()
         self.worked = 0.0  # the seconds of the finished jobs, without their start-up
+        self.running: dict[str, float] = {}  # since when
 
     @contextmanager
     def of(self, job: str) -> Iterator[None]:
-        began = time.monotonic()
-        yield
+        with self.lock:
+            self.running[job] = time.monotonic()
+        try:
+            yield
+        finally:
+            with self.lock:
+                began = self.running.pop(job)
         with self.lock:
             if job not in self.pending:
                 return
@@ -67,18 +75,30 @@ class Progress:
         if len(known) < len(self.plan.experiments) or not self.worked:
             return f"== {counted} done"
         # The ratio of the clock to the work covers start-ups, and jobs that run side by side.
-        left = sum(known) * elapsed / self.worked
+        under_way = sum(time.monotonic() - began for began in self.running.values())
+        left = sum(known) * elapsed / (self.worked + under_way)
         minutes = max(1, round(left / 60))
         return f"== {elapsed / (elapsed + left):.0%} done ({counted}), about {minutes:,} min left"
 
     def seconds_left(self, experiment: str) -> float | None:
-        jobs = []
+        jobs, folders = [], latest_folders(self.plan.results) if self.running else {}
         for name, spec in self.plan.specs.items():
             if name.startswith(f"{experiment}/"):
-                if name in self.pending:
+                if name in self.running:
+                    jobs.append(JobState(spec, "running", checkpoints=folders.get(name)))
+                elif name in self.pending:
                     jobs.append(JobState(spec))
                 elif record := copies.read_record(spec.output):
                     jobs.append(JobState(spec, "done", record=record))
-        # The marginals' pace says little about that of the other models.
-        timed = any(job.record and job.spec.step in ("baseline", "adopt") for job in jobs)
-        return seconds_left(jobs) if timed else None
+        return seconds_left(jobs) if is_timed(jobs) else None
+
+
+def is_timed(jobs: list[JobState]) -> bool:
+    """Whether each kind of primal and dual model has a pace, since one says little of another's."""
+    paces: dict[str, bool] = {}
+    for job in jobs:
+        for role, learner in job.spec.settings.get("learners", {}).items():
+            if job.spec.step == "baseline" and role in ROLES:
+                model = str(learner["model"])
+                paces[model] = paces.get(model) or pace_of(job).seconds is not None
+    return all(paces.values())
