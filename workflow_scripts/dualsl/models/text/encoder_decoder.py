@@ -14,7 +14,7 @@ class EncoderDecoder(nn.Module):
     room = 0  # tokens that any output may have, however short its source
 
     def encode(self, source: Tensor) -> tuple[Any, Tensor]:
-        """A named tuple of tensors with a row for each sentence, and a state [batch, 1, ...]."""
+        """A named tuple whose parts have a row for each sentence, and a state [batch, 1, ...]."""
         raise NotImplementedError
 
     def read(self, memory: Any, state: Tensor, previous: Tensor) -> Tensor:

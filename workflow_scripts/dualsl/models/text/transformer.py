@@ -19,13 +19,29 @@ Attend = Callable[[Tensor], Tensor]  # a block's projections → what its heads 
 POSITIONS_AHEAD = 8  # for which decoding makes room at a time
 
 
+class Past:
+    """The keys and values of every token that any hypothesis has read, in that order."""
+
+    def __init__(self, values: Tensor) -> None:
+        self.values = values  # [batch, layers * 2, heads, room for tokens, size / heads]
+
+    def __getitem__(self, sentences: Tensor) -> "Past":
+        return Past(self.values[sentences])
+
+    def extended(self, kept: int, added: int) -> Tensor:
+        """A view of the first tokens, and of places for so many more."""
+        if kept + added > (old := self.values).size(3):
+            self.values = old.new_empty(*old.shape[:3], kept + POSITIONS_AHEAD * added, old.size(4))
+            self.values[..., :kept, :] = old[..., :kept, :]
+        return self.values[..., : kept + added, :]
+
+
 class Memory(NamedTuple):
     """The encoded sources. All hypotheses of a sentence share its row."""
 
     keys_and_values: Tensor  # [batch, layers * 2, heads, source, size / heads]
     real: Tensor  # [batch, 1, 1, source], false at padding
-    # The same of every token that any hypothesis has read, in that order. `step` adds to it.
-    past: Tensor
+    past: Past
 
 
 class Block(nn.Module):
@@ -119,7 +135,7 @@ class Transformer(EncoderDecoder):
         keys_and_values = self.parts(self.keys_and_values(self.source_norm(states)))
         if not torch.is_grad_enabled():  # a decoder reads them at every step
             keys_and_values = keys_and_values.contiguous()
-        past = keys_and_values.new_empty(keys_and_values[..., :0, :].shape)
+        past = Past(keys_and_values[..., :0, :])
         return Memory(keys_and_values, real, past), real.new_empty(len(source), 1, 0)
 
     def decode(
@@ -158,17 +174,13 @@ class Transformer(EncoderDecoder):
         return self.decode(memory, states, look_back, weights)
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
-        (batch, beam, start), past = state.shape, memory.past
-        end, position = start + beam, state[:1, 0].sum(1)
-        if end > past.size(3):
-            larger = past.new_empty(*past.shape[:3], start + POSITIONS_AHEAD * beam, past.size(4))
-            larger[..., :start, :] = past[..., :start, :]
-            past.data = larger
+        batch, beam, start = state.shape
+        past, position = memory.past.extended(start, beam), state[:1, 0].sum(1)
         newest = torch.eye(beam, dtype=torch.bool, device=state.device).expand(batch, -1, -1)
         state = torch.cat([state, newest], 2)
 
         def look_back(layer: int, projected: Tensor) -> Tensor:
-            parts, own = self.parts(projected), past[:, 2 * layer : 2 * layer + 2, :, :end]
+            parts, own = self.parts(projected), past[:, 2 * layer : 2 * layer + 2]
             own[..., start:, :] = parts[:, 1:]
             return self.attend(parts[:, 0], own[:, 0], own[:, 1], state[:, None])
 
