@@ -194,14 +194,16 @@ django:
 
 sentiment: &sentiment
   task: sentiment
-  data: {corpus: imdb, vocabulary: 10000, max_length: 300}
+  data: {corpus: imdb, vocabulary: 20000, max_length: 800}
   marginal: &review_model
-    model: {embedding: 64, hidden: 96, cutoffs: [150, 600, 1600, 4000]}
+    model: {embedding: 64, hidden: 96, cutoffs: [150, 600, 1600, 4000, 10000]}
     training: {epochs: 2, batch_size: 32, validations: 2}
     optimizer: {rate: 0.008, warmup: 30, clip: 1}
   dual: *review_model
   primal: &review_classifier
-    model: {embedding: 64, hidden: 64, pooling: max, embedding_dropout: 0.3, state_dropout: 0.2}
+    model:
+      {embedding: 64, hidden: 64, pooling: max, embedding_dropout: 0.3, state_dropout: 0.2,
+       ngrams: 500000}
     training: {epochs: 2, batch_size: 32, validations: 4}
     optimizer: {rate: 0.005, warmup: 30, clip: 1, weight_decay: 0.1}
   judge:
@@ -221,9 +223,18 @@ sentiment: &sentiment
     dual_optimizer: {rate: 0.003, warmup: 30, clip: 1}
   evaluation: {samples: 500, length: 100}
 
-# Run only when named: the sweep for the paper's penalty, and for its two variants.
+# Run only when named: the sweep for the paper's penalty, and for its two variants. It has the
+# paper's vocabulary, and no n-grams, which no penalty reaches.
 sentiment-variants:
   <<: *sentiment
+  data: {corpus: imdb, vocabulary: 10000, max_length: 300}
+  marginal: &fewer_words
+    <<: *review_model
+    model: {embedding: 64, hidden: 96, cutoffs: [150, 600, 1600, 4000]}
+  dual: *fewer_words
+  primal:
+    <<: *review_classifier
+    model: {embedding: 64, hidden: 64, pooling: max, embedding_dropout: 0.3, state_dropout: 0.2}
   grid: {dsl: [{marginal: learned}, {marginal: mixture}, {dropout_in_gap: false}]}
   sweep: auto
   dual_inference: false
@@ -238,37 +249,33 @@ images: &images
   data: {corpus: cifar10, held_out: 2000}
   marginal: &image_model
     model: {blocks: 1, filters: 16, mixtures: 3, dropout: 0}
-    training: {epochs: 0.3, batch_size: 8}
-    optimizer: {rate: 0.02, betas: [0.9, 0.99], warmup: 90, clip: 1}
+    training: {epochs: 0.3, batch_size: 16}
+    optimizer: &drawing {name: muon, rate: 0.02, betas: [0.9, 0.99], warmup: 50, clip: 1}
   dual: *image_model
   primal: &image_classifier
-    model: &resnet {depth: 8, padding: 1}
-    training: {epochs: 5.4, batch_size: 64, validations: 4}
-    optimizer: {rate: 0.01, warmup: 600, weight_decay: 0.05}
-  judge:
-    model: *resnet
-    training: {epochs: 2, batch_size: 64}
-    optimizer: {rate: 0.008, warmup: 225, weight_decay: 0.05}
+    model: {architecture: convnet, depth: 8, width: 32, padding: 1}
+    training: {epochs: 6, batch_size: 256, validations: 3}
+    optimizer: &seeing {name: muon, rate: 0.03, betas: [0.8, 0.98], warmup: 20, weight_decay: 0.05}
+  judge: {<<: *image_classifier, training: {epochs: 2, batch_size: 256}}
   dsl: &image_dsl
     lambda_xy: 0.000095367431640625  # (30/3072)²
     lambda_yx: 0.000000152587890625  # (1.2/3072)²
     training: {epochs: 1, examples: 8000, batch_size: 32}
-    primal_optimizer: {rate: 0.0001, warmup: 25, clip: 1}
-    dual_optimizer: {rate: 0.001, betas: [0.9, 0.99], warmup: 25, clip: 1}
-  cold_start: {epochs: 5.4, batch_size: 64, validations: 4}
-  evaluation: {samples: 50}
+    primal_optimizer: {<<: *seeing, rate: 0.0005}
+    dual_optimizer: {<<: *drawing, rate: 0.002, warmup: 25}
+  cold_start: {epochs: 6, batch_size: 256, validations: 3}
+  evaluation: {samples: 50, temperature: 0.9}
 
 # Run only when named: clothes, in grey.
 fashion:
   <<: *images
   sweep: [1]
   data: {corpus: fashion_mnist, held_out: 2000}
-  marginal: &clothes_model {<<: *image_model, training: {epochs: 0.5, batch_size: 8}}
+  marginal: &clothes_model {<<: *image_model, training: {epochs: 1, batch_size: 16}}
   dual: *clothes_model
-  primal: {<<: *image_classifier, training: {epochs: 8, batch_size: 64, validations: 4}}
+  primal: {<<: *image_classifier, training: {epochs: 3, batch_size: 256, validations: 3}}
   dsl:
     <<: *image_dsl
     lambda_xy: 0.00146424    # (30/784)², the paper's formula at this size
     lambda_yx: 0.00000234277 # (1.2/784)²
-  cold_start: {epochs: 8, batch_size: 64, validations: 4}
-  evaluation: {samples: 50, temperature: 0.7}
+  cold_start: {epochs: 3, batch_size: 256, validations: 3}

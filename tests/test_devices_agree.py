@@ -42,9 +42,11 @@ SETTINGS = {
     | {"data": WITH_UNPAIRED, "extras": ["plus"], "plus": STEPS},
     "sentiment": SMALL
     | {"judge": STEPS, "extras": ["plus", "placebo"], "plus": STEPS, "data": WITH_UNPAIRED}
-    | {"dsl": STEPS | {"marginal": "mixture", "dropout_in_gap": False}},
+    | {"dsl": STEPS | {"marginal": "mixture", "dropout_in_gap": False}}
+    | {"primal": STEPS | {"model": {"ngrams": 100}}},
     "images": SMALL
-    | {"judge": STEPS, "variants": {"resnet14": None}, "evaluation": {"samples": 1}},
+    | {"judge": STEPS | {"model": {"architecture": "convnet"}}, "variants": {"resnet14": None}}
+    | {"dual": STEPS | {"optimizer": {"name": "muon"}}, "evaluation": {"samples": 1}},
 }
 
 

@@ -98,11 +98,11 @@ def test_the_extremes_of_the_noise_give_black_and_white():
     assert draw(parameters, noise).tolist() == [[0] * 3, [255] * 3]
 
 
-def test_a_temperature_sharpens_the_choice_of_component_and_narrows_it():
+def test_a_temperature_narrows_each_component_and_keeps_their_odds():
     """Grey pixels. The components have odds of 3 to 1, means of ∓0.5, and scales of 0.02."""
     parameters = torch.tensor([3.0, 1, 1, 1, 0.02, 0.02]).log()
     parameters[2:4] = torch.tensor([-0.5, 0.5])
     noise = torch.rand(40_000, 2, generator=torch.Generator().manual_seed(0))
     pixels = draw(parameters.expand(len(noise), -1), noise, temperature=0.5).float() / 127.5 - 1
-    assert (pixels < 0).float().mean().item() == pytest.approx(0.9, abs=0.01)
+    assert (pixels < 0).float().mean().item() == pytest.approx(0.75, abs=0.01)
     assert pixels[pixels < 0].std().item() == pytest.approx(0.01 * torch.pi / 3**0.5, rel=0.05)

@@ -19,6 +19,7 @@ EPOCHS, MOST_EXAMPLES = {False: 2, True: 3}, {False: 20_000, True: 300_000}
 CLASSIFIER_RATE, WRITER_RATE, T5_RATE = 5e-5, 1e-4, 6.7e-4
 USUAL_WIDTH = 768  # of the models that those suit. Narrower layers take longer steps, up to twice
 CPU_BEAM = 2  # three large models score each candidate, so a beam of 5 would outlast the training
+MOST_WORDS = 300  # of a labelled text, since a large model is slow on long ones
 FURTHER = 0.2  # the share of those rates with which the arms train further
 
 
@@ -57,6 +58,8 @@ def with_models(block: Block, pretrained: str | None, marginals: str | None) -> 
     if block["task"] == "pairs" and (pretrained or marginals):
         # Pretrained models read every word, so the others must too.
         block = merge(block, {"data": {"copy_practice": 0, "min_count": 1}})
+    if block["task"] == "sentiment" and (pretrained or marginals):
+        block = merge(block, {"data": {"max_length": MOST_WORDS}})
     return block, rates
 
 

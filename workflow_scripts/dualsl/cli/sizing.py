@@ -28,6 +28,7 @@ E2E_TOKENS = 1_165_000  # of one side, on average
 TOKENS_ON_A_CPU = 8_000_000
 USUAL_LENGTH = 100  # subwords of a sentence, which the presets' batch sizes have room for
 LENGTH_SAMPLE = 5000  # pairs
+NGRAMS_A_TEXT = 25  # beyond which nearly all come in one text only
 # Times the preset's epochs, for a small data set. Augmented images bear more.
 MOST_REPEATS = {"translation": 4, "pairs": 15, "sentiment": 4, "images": 8}
 # How often `plus` reads the unpaired texts, and up to how many on a CPU.
@@ -76,7 +77,7 @@ def starting_block(task: str, data: Block, machine: Machine) -> Block:
             changes["training"] = {"epochs": 8, "validations": 4}
         block |= {role: merge(block[role], changes) for role in ("primal", "dual")}
     elif task == "text":
-        data = data | {"vocabulary": 20_000, "min_count": 2, "max_length": 300}
+        data = data | {"vocabulary": 20_000, "min_count": 2, "max_length": 800}
     else:
         data = data | {"size": 32, "held_out": 2000}
         for role in ("primal", "judge"):  # mirroring would spoil digits, letters and the like
@@ -130,6 +131,8 @@ def fit(block: Block, facts: Block, machine: Machine) -> Block:
         classes = len(facts["classes"])
         samples = block["evaluation"]["samples"]
         block["evaluation"]["samples"] = max(1, min(samples, 10 * samples // classes))
+    if ngrams := block["primal"]["model"].get("ngrams"):
+        block["primal"]["model"]["ngrams"] = min(ngrams, NGRAMS_A_TEXT * examples)
     if task == "images":
         dimensions = math.prod(facts["shape"])  # the paper's formula for λ
         block["dsl"] |= {"lambda_xy": (30 / dimensions) ** 2, "lambda_yx": (1.2 / dimensions) ** 2}

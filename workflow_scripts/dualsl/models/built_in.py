@@ -109,6 +109,7 @@ class LSTMClassifierArchitecture(Architecture):
     pooling: Literal["last", "mean", "max"] = "last"
     embedding_dropout: Fraction = 0.0
     state_dropout: Fraction = 0.0
+    ngrams: NonNegativeInt = 0  # so many of the commonest get a linear model, which also votes
 
     def build(self, given: Side | None, target: Side) -> "Model":
         from dualsl.models.text.lstm_classifier import TextClassifier
@@ -138,6 +139,16 @@ class ResNetArchitecture(Architecture):
 
         assert given
         return ImageClassifier(len(target.classes), given.shape[0], **dict(self))
+
+
+class ConvNetArchitecture(ResNetArchitecture):
+    known_as = "convnet"
+
+    def build(self, given: Side | None, target: Side) -> "Model":
+        from dualsl.models.images.convnet import ConvNet
+
+        assert given
+        return ConvNet(len(target.classes), given.shape[0], **dict(self))
 
 
 class PixelCNNArchitecture(Architecture):

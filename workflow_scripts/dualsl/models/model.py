@@ -82,6 +82,9 @@ class Model(nn.Module):
     def initialise(self, batch: Batch) -> None:
         """Data-dependent initialisation, before training from scratch."""
 
+    def fit_directly(self, split: Split) -> None:
+        """Fits any part that takes no steps, before training from scratch."""
+
     def leave_untrained(self) -> None:
         """Its stage has no `training`. If it can be built again as it is, it need store nothing."""
 

@@ -46,6 +46,7 @@ def fit(job: Job, settings: Train, data: Dataset, objective: Objective) -> None:
         elif not trained:
             split = data.splits["train"]
             model.initialise(split.take(np.arange(min(len(split), model.initial_examples))))
+            model.fit_directly(split)
 
     history = (
         train_models(job, settings, models, data, objective)

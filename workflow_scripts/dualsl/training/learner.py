@@ -13,6 +13,7 @@ from dualsl.data.examples import examples_of
 from dualsl.data.sides import Side
 from dualsl.metrics.metric import Metric
 from dualsl.models.model import Decoding, Model
+from dualsl.training.muon import Muon, hidden_matrices
 from dualsl.training.schedule import Plateau, learning_rate
 from dualsl.training.settings import Optimizer
 
@@ -21,7 +22,7 @@ ADADELTA_RHO, ADADELTA_EPSILON = 0.95, 1e-6
 
 def build_optimizer(settings: Optimizer, groups: list[dict]) -> torch.optim.Optimizer:
     shared: dict = {"params": groups, "weight_decay": settings.weight_decay}
-    if settings.name == "adam":
+    if settings.name in ("adam", "muon"):
         return torch.optim.AdamW(**shared, betas=settings.betas, fused=True)
     if settings.name == "sgd":
         return torch.optim.SGD(
@@ -55,9 +56,11 @@ class Learner:
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
         self.embeddings = [weight for weight in self.parameters if id(weight) in tables]
         self.others = [weight for weight in self.parameters if id(weight) not in tables]
-        self.optimizer = build_optimizer(
-            settings, [{"params": self.others}, {"params": self.embeddings}]
-        )
+        matrices = hidden_matrices(model) if settings.name == "muon" else []
+        self.muon = Muon(matrices, settings.betas[0], settings.weight_decay) if matrices else None
+        taken = set(map(id, matrices))
+        rest = [weight for weight in self.others if id(weight) not in taken]
+        self.optimizer = build_optimizer(settings, [{"params": rest}, {"params": self.embeddings}])
         # What is validated and kept: the model itself, or its moving average.
         self.evaluated = model if settings.average is None else copy.deepcopy(model)
         self.plateau = Plateau()
@@ -78,6 +81,9 @@ class Learner:
             others, embeddings = self.optimizer.param_groups
             others["lr"], embeddings["lr"] = rate, self.settings.embedding_rate * rate
             self.optimizer.step()
+            if self.muon:
+                self.muon.param_groups[0]["lr"] = rate
+                self.muon.step()
             if self.settings.average is not None:
                 self._update_average(self.settings.average)
         for parameter in self.parameters:
@@ -100,6 +106,7 @@ class Learner:
             "model": self.model.state_dict(),
             "evaluated": self.evaluated.state_dict(),
             "optimizer": self.optimizer.state_dict(),
+            "muon": self.muon and self.muon.state_dict(),
             "plateau": asdict(self.plateau),
             "best_weights": self.best_weights,
         }
@@ -108,5 +115,7 @@ class Learner:
         self.model.load_state_dict(state["model"])
         self.evaluated.load_state_dict(state["evaluated"])
         self.optimizer.load_state_dict(state["optimizer"])
+        if self.muon:
+            self.muon.load_state_dict(state["muon"])
         self.plateau = Plateau(**state["plateau"])
         self.best_weights = state["best_weights"]

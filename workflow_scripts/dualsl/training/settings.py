@@ -45,7 +45,7 @@ class Lambdas(Strict):
 class Optimizer(Strict):
     """How one model is updated."""
 
-    name: Literal["adam", "sgd", "adadelta"] = "adam"
+    name: Literal["adam", "muon", "sgd", "adadelta"] = "adam"
     rate: PositiveFloat
     embedding_rate: PositiveFloat = 1.0  # for embeddings, as a multiple of `rate`
     momentum: Fraction = 0.0  # SGD

@@ -1,1 +1,1 @@
-"""The ResNet and PixelCNN++."""
+"""The classifiers of images, and PixelCNN++."""

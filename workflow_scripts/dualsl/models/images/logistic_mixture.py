@@ -43,11 +43,12 @@ def draw(parameters: Tensor, noise: Tensor, temperature: float = 1) -> Tensor:
 
     The noise picks the component, then each colour, by its inverse distribution function.
     A colour is rounded before the next depends on it, as `log_prob` assumes. A
-    `temperature` below 1 favours the likelier components, and narrows each.
+    `temperature` below 1 narrows each component. Favouring the likelier ones too would leave many
+    images all background.
     """
     channels = noise.size(1) - 1
     blocks = parameters.float().unflatten(1, (PARAMETERS[channels], -1))
-    thresholds = (blocks[:, 0] / temperature).softmax(1).cumsum(1)[:, :-1]
+    thresholds = blocks[:, 0].softmax(1).cumsum(1)[:, :-1]
     component = (noise[:, :1] >= thresholds).sum(1)
     chosen = blocks.take_along_dim(component[:, None, None], dim=2)
     _, means, log_scales, couplings = _unpack(chosen.flatten(1), channels)

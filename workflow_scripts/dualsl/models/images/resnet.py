@@ -14,6 +14,10 @@ PIXEL_MEAN = 120.0
 PIXEL_SPREAD = 64.0
 
 
+def scaled_pixels(images: Tensor, dtype: torch.dtype) -> Tensor:
+    return (images.to(dtype, memory_format=torch.channels_last) - PIXEL_MEAN) / PIXEL_SPREAD
+
+
 def _normalised_convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
     convolution = nn.Conv2d(inputs, outputs, 3, stride, padding=1, bias=False)
     nn.init.kaiming_normal_(convolution.weight, nonlinearity="relu")
@@ -51,13 +55,12 @@ class ResNet(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         """uint8 images [N, channels, H, W] -> logits [N, classes]."""
-        pixels = images.to(self.output.weight.dtype, memory_format=torch.channels_last)
-        features = self.stem((pixels - PIXEL_MEAN) / PIXEL_SPREAD).relu_()
+        features = self.stem(scaled_pixels(images, self.output.weight.dtype)).relu_()
         return self.output(self.blocks(features).permute(0, 2, 3, 1).mean((1, 2)))
 
 
 class ImageClassifier(Classifier):
-    """The only model whose input is augmented."""
+    """Its input is augmented, unlike a generator's."""
 
     def __init__(
         self, classes: int, channels: int, depth: int, width: int, padding: int, flip: bool

@@ -5,15 +5,20 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from dualsl.data.dataset import Batch
+from dualsl.data.dataset import Batch, Split
 from dualsl.data.text.vocabulary import PAD
 from dualsl.models.classifier import Classifier
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.text.embedding import Embedding
+from dualsl.models.text.ngram_classifier import MOST_CLASSES, NgramClassifier
 
 
 class TextClassifier(Classifier):
+    """Its n-grams only vote outside training: they fit the training texts too well to leave the
+    LSTM anything to learn.
+    """
+
     def __init__(
         self,
         words: int,
@@ -23,6 +28,7 @@ class TextClassifier(Classifier):
         pooling: Literal["last", "mean", "max"],
         embedding_dropout: float,
         state_dropout: float,
+        ngrams: int = 0,
     ) -> None:
         super().__init__()
         self.pooling = pooling
@@ -30,6 +36,12 @@ class TextClassifier(Classifier):
         self.embedding_dropout = Dropout(embedding_dropout)
         self.lstm = nn.LSTM(embedding, hidden, batch_first=True)
         self.read_out = nn.Sequential(Dropout(state_dropout), nn.Linear(hidden, classes))
+        has_ngrams = ngrams and classes <= MOST_CLASSES
+        self.ngrams = NgramClassifier(ngrams, classes) if has_ngrams else None
+
+    def fit_directly(self, split: Split) -> None:
+        if self.ngrams:
+            self.ngrams.fit(split)
 
     def replayable(self, batch: Batch) -> bool:
         return True
@@ -46,4 +58,4 @@ class TextClassifier(Classifier):
         else:
             summary = states.masked_fill(padding, -torch.inf).max(1).values
         logits: Tensor = self.read_out(summary)
-        return logits
+        return (logits + self.ngrams(x)) / 2 if self.ngrams and not self.training else logits
