@@ -248,7 +248,7 @@ images: &images
   task: images
   data: {corpus: cifar10, held_out: 2000}
   marginal: &image_model
-    model: {blocks: 1, filters: 16, mixtures: 3, dropout: 0}
+    model: {blocks: 1, filters: 16, mixtures: 3, dropout: 0, layout: 14}
     training: {epochs: 0.3, batch_size: 16}
     optimizer: &drawing {name: muon, rate: 0.02, betas: [0.9, 0.99], warmup: 50, clip: 1}
   dual: *image_model
@@ -271,7 +271,7 @@ fashion:
   <<: *images
   sweep: [1]
   data: {corpus: fashion_mnist, held_out: 2000}
-  marginal: &clothes_model {<<: *image_model, training: {epochs: 1, batch_size: 16}}
+  marginal: &clothes_model {<<: *image_model, training: {epochs: 0.5, batch_size: 16}}
   dual: *clothes_model
   primal: {<<: *image_classifier, training: {epochs: 3, batch_size: 256, validations: 3}}
   dsl:

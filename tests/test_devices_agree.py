@@ -46,7 +46,8 @@ SETTINGS = {
     | {"primal": STEPS | {"model": {"ngrams": 100}}},
     "images": SMALL
     | {"judge": STEPS | {"model": {"architecture": "convnet"}}, "variants": {"resnet14": None}}
-    | {"dual": STEPS | {"optimizer": {"name": "muon"}}, "evaluation": {"samples": 1}},
+    | {"dual": STEPS | {"optimizer": {"name": "muon"}, "model": {"layout": 4}}}
+    | {"evaluation": {"samples": 1}},
 }
 
 

@@ -9,9 +9,9 @@ from dualsl.models.noise import noise_by_row
 NEEDS_GPU = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 
 
-def perturbed_model(blocks=1, classes=3):
+def perturbed_model(blocks=1, classes=3, layout=0):
     """No gain or bias is left at a value that would hide a slip."""
-    model = PixelCNN(blocks, 6, mixtures=2, classes=classes)
+    model = PixelCNN(blocks, 6, mixtures=2, classes=classes, layout=layout)
     for parameter in model.parameters():
         parameter.data += 0.2 * torch.randn_like(parameter)
     return model
@@ -19,10 +19,14 @@ def perturbed_model(blocks=1, classes=3):
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
 @pytest.mark.parametrize(
-    ("blocks", "side", "classes", "batch"), [(1, 4, 0, 1), (2, 12, 3, 3), (1, 32, 3, 2)]
+    ("blocks", "side", "classes", "batch", "layout"),
+    [(1, 4, 0, 2, 5), (2, 12, 3, 3, 5), (1, 32, 3, 2, 0)],
 )
-def test_every_pixel_has_the_distribution_of_the_full_pass(blocks, side, classes, batch, device):
-    model, labels = perturbed_model(blocks, classes).to(device), torch.arange(batch, device=device)
+def test_every_pixel_has_the_distribution_of_the_full_pass(
+    blocks, side, classes, batch, layout, device
+):
+    model = perturbed_model(blocks, classes, layout).to(device)
+    labels = torch.arange(batch, device=device)
     images = torch.randint(256, (batch, 3, side, side), dtype=torch.uint8, device=device)
     cached = []
 
@@ -34,6 +38,14 @@ def test_every_pixel_has_the_distribution_of_the_full_pass(blocks, side, classes
         assert torch.equal(fill_in(model, labels, side, copy_pixel), images)
         full = model.eval()(images, labels).flatten(2)
     torch.testing.assert_close(torch.stack(cached, 2), full, rtol=1e-4, atol=1e-4)
+
+
+def test_a_layout_reaches_only_its_own_class_from_its_own_place_on():
+    model, images = perturbed_model(layout=4).eval(), torch.zeros(2, 3, 4, 4, dtype=torch.uint8)
+    before = model(images, torch.arange(2))
+    model.layouts.weight.data.view(3, 4, 4, -1)[1, 3, 2] += 1
+    changed = (model(images, torch.arange(2)) != before).any(1)
+    assert changed[1, 3, 2] and not changed[0].any() and not changed[1, :3].any()
 
 
 def test_samples_equal_naive_sampling_on_the_same_noise():

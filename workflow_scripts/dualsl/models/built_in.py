@@ -159,6 +159,7 @@ class PixelCNNArchitecture(Architecture):
     filters: PositiveInt
     mixtures: PositiveInt = 10
     dropout: Fraction = 0.5
+    layout: Annotated[int, Field(ge=0, le=32)] = 0  # cells a side of each class's learnt map
     kept_images: PositiveInt | None = None  # whose activations are kept in bf16; half in fp32
 
     def build(self, given: Side | None, target: Side) -> "Model":

@@ -158,11 +158,14 @@ class Downward(nn.Module):
         self.rightward_entry = ShiftedConvolution(channels + 1, filters, (1, 3))
         self.stream = Stream(blocks, filters, dropout, classes, linked=False)
 
-    def forward(self, above: Tensor, labels: Tensor | None) -> list[Tensor]:
+    def forward(self, above: Tensor, labels: Tensor | None, layout: Tensor | None) -> list[Tensor]:
         """The encoded pixel above each position -> all that `Rightward` reads, in its order."""
         inside = above[..., -1:]
-        context = [self.rightward_entry(above) * inside]
-        self.stream(self.entry(above) * inside, labels, writes=context)
+        features, rightward = self.entry(above) * inside, self.rightward_entry(above) * inside
+        if layout is not None:
+            features, rightward = (part + layout.to(part.dtype) for part in (features, rightward))
+        context = [rightward]
+        self.stream(features, labels, writes=context)
         return context
 
 
@@ -197,11 +200,26 @@ class PixelCNN(nn.Module):
         dropout: float = 0.5,
         classes: int = 0,
         channels: int = 3,
+        layout: int = 0,
     ) -> None:
         super().__init__()
         self.classes, self.channels = classes, channels
         self.downward = Downward(channels, blocks, filters, dropout, classes)
         self.rightward = Rightward(channels, blocks, filters, mixtures, dropout, classes)
+        self.cells = layout
+        self.layouts = nn.Embedding(max(classes, 1), layout**2 * filters) if layout else None
+        if self.layouts:
+            nn.init.zeros_(self.layouts.weight)
+
+    def layout(self, labels: Tensor | None, size: tuple[int, ...]) -> Tensor | None:
+        """What each class has learnt about each place, which convolutions alone can hardly tell
+        apart: [N, H, W, filters]. Without classes, N is 1.
+        """
+        if self.layouts is None:
+            return None
+        coarse = self.layouts(labels.flatten()) if self.classes else self.layouts.weight
+        coarse = coarse.unflatten(1, (self.cells, self.cells, -1)).permute(0, 3, 1, 2)
+        return F.interpolate(coarse, size, mode="bilinear").permute(0, 2, 3, 1)
 
     def forward(self, images: Tensor, labels: Tensor | None = None) -> Tensor:
         """uint8 images [N, C, H, W], labels [N] -> mixture parameters [N, parameters, H, W].
@@ -217,7 +235,7 @@ class PixelCNN(nn.Module):
         pixels = autocast(encode(images.permute(0, 2, 3, 1)))
         above = F.pad(pixels[:, :-1], (0, 0, 0, 0, 1, 0))
         left = F.pad(pixels[:, :, :-1], (0, 0, 1, 0))
-        context = self.downward(above, labels)
+        context = self.downward(above, labels, self.layout(labels, images.shape[2:]))
         return self.rightward(left, labels, iter(context)).permute(0, 3, 1, 2)
 
     def log_prob(self, images: Tensor, labels: Tensor | None = None) -> Tensor:

@@ -50,8 +50,10 @@ def fill_in(
         downward = _with_caches(model.downward, batch, side, by_pixel=False)
         rightward = _with_caches(model.rightward, batch, side, by_pixel=True)
         above = torch.zeros(batch, 1, side, model.channels + 1, device=device)
-        for row in range(side):
-            context = [part[:, 0].unbind(1) for part in downward(above, labels[:, None, None])]
+        layout = model.layout(labels, (side, side))
+        for row, places in enumerate([None] * side if layout is None else layout.split(1, 1)):
+            parts = downward(above, labels[:, None, None], places)
+            context = [part[:, 0].unbind(1) for part in parts]
             left = torch.zeros(batch, model.channels + 1, device=device)
             for column in range(side):
                 # A coarse row is narrower, and has a pixel only at every second or fourth column.
