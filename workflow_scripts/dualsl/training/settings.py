@@ -50,8 +50,8 @@ class Optimizer(Strict):
     embedding_rate: PositiveFloat = 1.0  # for embeddings, as a multiple of `rate`
     momentum: Fraction = 0.0  # SGD
     nesterov: bool = False
-    betas: tuple[Fraction, Fraction] = (0.9, 0.98)  # Adam
-    weight_decay: NonNegativeFloat = 0.0  # decoupled for Adam
+    betas: tuple[Fraction, Fraction] = (0.9, 0.98)  # Adam. The first is also Muon's momentum
+    weight_decay: NonNegativeFloat = 0.0  # decoupled for Adam and Muon
     gradient_scale: PositiveFloat = 1.0  # before clipping; Adadelta needs gradients above its ε
     clip: PositiveFloat | None = None  # on the norm of the whole gradient
     average: Fraction | None = None  # validate and keep a moving average of the weights
