@@ -6,18 +6,18 @@ import threading
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from dualsl.arms import ROLES
 from dualsl.workflow import copies
 from dualsl.workflow.lifecycle import NOTICES
 from dualsl.workflow.plan import Plan
 from dualsl.workflow.spec import REPORTS
 from dualsl.workflow.states import JobState
 from dualsl.workflow.store import latest_folders
-from dualsl.workflow.time_left import pace_of, seconds_left
+from dualsl.workflow.time_left import is_timed, seconds_left
 
 SECONDS_BETWEEN_LINES = 10
 
@@ -71,7 +71,9 @@ class Progress:
 
     def line(self, elapsed: float) -> str:
         counted = f"{len(self.scheduled - self.pending)} of {len(self.scheduled)} jobs"
-        known = [left for left in map(self.seconds_left, self.plan.experiments) if left is not None]
+        folders = latest_folders(self.plan.results) if self.running else {}
+        times = (self.seconds_left(experiment, folders) for experiment in self.plan.experiments)
+        known = [left for left in times if left is not None]
         if len(known) < len(self.plan.experiments) or not self.worked:
             return f"== {counted} done"
         # The ratio of the clock to the work covers start-ups, and jobs that run side by side.
@@ -80,8 +82,8 @@ class Progress:
         minutes = max(1, round(left / 60))
         return f"== {elapsed / (elapsed + left):.0%} done ({counted}), about {minutes:,} min left"
 
-    def seconds_left(self, experiment: str) -> float | None:
-        jobs, folders = [], latest_folders(self.plan.results) if self.running else {}
+    def seconds_left(self, experiment: str, folders: dict[str, Path]) -> float | None:
+        jobs = []
         for name, spec in self.plan.specs.items():
             if name.startswith(f"{experiment}/"):
                 if name in self.running:
@@ -91,14 +93,3 @@ class Progress:
                 elif record := copies.read_record(spec.output):
                     jobs.append(JobState(spec, "done", record=record))
         return seconds_left(jobs) if is_timed(jobs) else None
-
-
-def is_timed(jobs: list[JobState]) -> bool:
-    """Whether each kind of primal and dual model has a pace, since one says little of another's."""
-    paces: dict[str, bool] = {}
-    for job in jobs:
-        for role, learner in job.spec.settings.get("learners", {}).items():
-            if job.spec.step == "baseline" and role in ROLES:
-                model = str(learner["model"])
-                paces[model] = paces.get(model) or pace_of(job).seconds is not None
-    return all(paces.values())

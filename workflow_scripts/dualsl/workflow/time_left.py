@@ -3,6 +3,7 @@
 from statistics import mean
 from typing import NamedTuple
 
+from dualsl.arms import ROLES
 from dualsl.files import read_json
 from dualsl.workflow.spec import Spec
 from dualsl.workflow.states import JobState
@@ -55,6 +56,17 @@ def seconds_for(work: dict[str, float], paces: dict[str, float]) -> float:
     """`paces` are some models' seconds an example."""
     usual = paces.get("primal", mean(paces.values()))
     return sum(paces.get(role, usual) * examples for role, examples in work.items())
+
+
+def is_timed(jobs: list[JobState]) -> bool:
+    """Whether each kind of primal and dual model has a pace, since one says little of another's."""
+    paces: dict[str, bool] = {}
+    for job in jobs:
+        for role, learner in job.spec.settings.get("learners", {}).items():
+            if job.spec.step == "baseline" and role in ROLES:
+                model = str(learner["model"])
+                paces[model] = paces.get(model) or pace_of(job).seconds is not None
+    return all(paces.values())
 
 
 def seconds_left(jobs: list[JobState]) -> float | None:
