@@ -27,8 +27,8 @@ def figures(results: list[Results]) -> Iterator[Plot]:
 
 def samples(results: Results) -> Plot:
     classes = [name[:25] for name in results.facts["classes"][:CLASSES_SHOWN]]
-    arms = {arm: name for arm, name in results.arms_with_results().items() if arm != "control"}
-    figure = Figure(figsize=(5, 4.6), layout="compressed")
+    arms = results.arms_with_results()
+    figure = Figure(figsize=(7, 4.6), layout="compressed")
     name_data(figure, results)
     panels = figure.subplots(1, len(arms), sharey=True, squeeze=False)[0]
     for panel, (arm, name) in zip(panels, arms.items(), strict=True):
@@ -44,7 +44,7 @@ def samples(results: Results) -> Plot:
         panel.set(title=name, xticks=[], frame_on=False)
         panel.tick_params(length=0)
     caption = (
-        f"The first samples of {len(classes)} classes. Both generators draw from the same noise."
+        f"The first samples of {len(classes)} classes. The generators draw from the same noise."
     )
     title = f"Generated images, for {results.title}"
     return Plot(f"figure2_{results.name}", f"{caption} {results.data_note()}", figure, title)
