@@ -24,6 +24,15 @@ SAMPLE = {"corpus": "wmt_sample", "news_crawl": False}
 BASE = {"architecture": "transformer", "layers": 6, "heads": 8, "embedding": 512, "hidden": 2048}
 
 T5 = {"model": {"architecture": "huggingface", "name": "google-t5/t5-small"}}
+# The paper's architectures at a small size, since the plain versions have only those.
+SMALL_REVIEWS = {
+    "data": {"vocabulary": 10_000, "max_length": 300},
+    "primal": {"model": {"ngrams": 0}},
+}
+SMALL_IMAGES = {
+    "primal": {"model": {"architecture": "resnet", "width": 16}},
+    "dual": {"model": {"layout": 0}},
+}
 
 
 @dataclass
@@ -95,13 +104,13 @@ def workload(case: str, size: str, local: Path) -> Workload:
         base = {"data": SAMPLE, "primal": {"model": BASE | {"dropout": 0.1, "tied": True}}}
         small, paper = ("en-de-transformer", {}, 80, 8), ("en-fr", base, 40, 1)
     elif case == "review_train":
-        small, paper = ("sentiment", {}, 32, 4), ("sentiment", {}, 16, 2)
+        small, paper = ("sentiment", SMALL_REVIEWS, 32, 4), ("sentiment", {}, 16, 2)
     elif case == "resnet_train":
-        small, paper = ("images", {}, 64, 10), ("images", {}, 128, 2)
+        small, paper = ("images", SMALL_IMAGES, 64, 10), ("images", {}, 128, 2)
     elif case == "pixelcnn_train":
-        small, paper = ("images", {}, 8, 10), ("images", {}, 2, 1)
+        small, paper = ("images", SMALL_IMAGES, 8, 10), ("images", {}, 2, 1)
     elif case == "sampling":
-        small, paper = ("images", {}, 100, 1), ("images", {}, 8, 1)
+        small, paper = ("images", SMALL_IMAGES, 100, 1), ("images", {}, 8, 1)
     elif case.startswith("dsl"):
         small, paper = ("en-de", {}, 64, 8), ("en-fr", {"data": SAMPLE}, 80, 1)
     else:
@@ -111,5 +120,5 @@ def workload(case: str, size: str, local: Path) -> Workload:
     if size == "unclustered":  # the small models, with a full softmax
         roles = ["dual"] if case == "review_train" else ["primal", "dual"]
         changes = {role: {"model": {"cutoffs": []}} for role in [*roles, "marginal"]}
-        return Workload("small", small[0], changes, *small[2:], local)
+        return Workload("small", small[0], small[1] | changes, *small[2:], local)
     return Workload(size, *(small if size == "small" else paper), local)
