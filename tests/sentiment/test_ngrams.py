@@ -62,6 +62,16 @@ def test_they_vote_in_predictions_and_not_in_training():
     assert loaded.logits(batch).argmax(1).tolist() == LABELS
 
 
+def test_validation_quietens_a_network_that_is_sure_and_no_better_than_chance():
+    model = TextClassifier(9, 3, 4, 4, "max", 0, 0, ngrams=100)
+    model.fit_directly(SPLIT)
+    model.read_out[1].bias.data[0] = 20
+    assert model.eval().logits(SPLIT.all_rows()).argmax(1).tolist() == [0] * 30
+    model.calibrate(SPLIT)
+    assert model.ngrams.votes.tolist() == pytest.approx([0.05, 1.5])
+    assert model.logits(SPLIT.all_rows()).argmax(1).tolist() == LABELS
+
+
 def test_many_classes_do_not_make_it_huge():
     assert NgramClassifier(500_000, 100).scores.numel() < 2_100_000
     assert TextClassifier(9, 101, 4, 4, "max", 0, 0, ngrams=500_000).ngrams is None

@@ -85,6 +85,9 @@ class Model(nn.Module):
     def fit_directly(self, split: Split) -> None:
         """Fits any part that takes no steps, before training from scratch."""
 
+    def calibrate(self, valid: Split) -> None:
+        """Sets any buffers that validation data decides, before each validation."""
+
     def leave_untrained(self) -> None:
         """Its stage has no `training`. If it can be built again as it is, it need store nothing."""
 

@@ -146,6 +146,8 @@ def measure(
 ) -> History:
     records: History = []
     if processes.rank() == 0:
+        for learner in learners.values() if "valid" in splits else ():
+            learner.evaluated.calibrate(data.splits["valid"])
         records = [
             {
                 "step": step,

@@ -217,7 +217,9 @@ class PixelCNN(nn.Module):
         """
         if self.layouts is None:
             return None
-        coarse = self.layouts(labels.flatten()) if self.classes else self.layouts.weight
+        coarse = self.layouts.weight
+        if self.classes and labels is not None:
+            coarse = self.layouts(labels.flatten())
         coarse = coarse.unflatten(1, (self.cells, self.cells, -1)).permute(0, 3, 1, 2)
         return F.interpolate(coarse, size, mode="bilinear").permute(0, 2, 3, 1)
 

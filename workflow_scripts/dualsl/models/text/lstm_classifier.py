@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from dualsl.data.dataset import Batch, Split
 from dualsl.data.text.vocabulary import PAD
-from dualsl.models.classifier import Classifier
+from dualsl.models.classifier import Classifier, labels_of
 from dualsl.models.kernels.dropout import Dropout
 from dualsl.models.kernels.recurrent import run_recurrent
 from dualsl.models.text.embedding import Embedding
@@ -43,11 +43,20 @@ class TextClassifier(Classifier):
         if self.ngrams:
             self.ngrams.fit(split)
 
+    def calibrate(self, valid: Split) -> None:
+        if ngrams := self.ngrams:
+            theirs = self.collect(lambda batch: self.lstm_logits(batch.x), valid.batches("x"))
+            own = self.collect(lambda batch: ngrams(batch.x), valid.batches("x"))
+            ngrams.choose_votes(theirs, own, labels_of(valid).long())
+
     def replayable(self, batch: Batch) -> bool:
         return True
 
     def logits(self, batch: Batch) -> Tensor:
-        x = batch.x
+        logits = self.lstm_logits(batch.x)
+        return self.ngrams.joined(logits, batch.x) if self.ngrams and not self.training else logits
+
+    def lstm_logits(self, x: Tensor) -> Tensor:
         states, _ = run_recurrent(self.lstm, self.embedding_dropout(self.embedding(x)))
         padding = (x == PAD)[..., None]
         lengths = (~padding).sum(1)
@@ -58,4 +67,4 @@ class TextClassifier(Classifier):
         else:
             summary = states.masked_fill(padding, -torch.inf).max(1).values
         logits: Tensor = self.read_out(summary)
-        return (logits + self.ngrams(x)) / 2 if self.ngrams and not self.training else logits
+        return logits
