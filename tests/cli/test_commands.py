@@ -401,6 +401,11 @@ def test_a_finished_model_as_the_start_keeps_its_weights_and_vocabulary(projects
         run_in_process(**merge(config, {"mine": {"start": {"dual": str(MODELS / "dsl-seed1")}}}))
 
 
+def test_a_run_fits_the_ngrams_and_weighs_them_on_validation_data(projects):
+    ngrams = dualsl.load(projects["text"][0] / MODELS / "baseline-seed1").model("primal").ngrams
+    assert ngrams.scores.any() and ngrams.votes.tolist() != [0.5, 0.5]
+
+
 def test_status(projects, in_tmp_path):
     enter_copy(projects["text"][0])
     said = command("status")

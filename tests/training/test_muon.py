@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from dualsl.training.muon import Muon, hidden_matrices, orthogonalised
+from dualsl.training.muon import Muon, orthogonalised
 from dualsl.training.settings import Optimizer
-from support import translation_data, translation_learners, translators
+from support import translation_data, translation_learners
 
 SIZES = {"embedding": 16, "hidden": 16, "tied": False}
 
@@ -43,9 +43,9 @@ def test_a_convolution_moves_as_torchs_muon_moves_its_matrix():
 
 
 def test_words_vectors_and_thin_matrices_are_left_to_adam(data):
-    model = translators(data, **SIZES)["primal"]
-    names = {id(weight): name for name, weight in model.network.named_parameters()}
-    taken = {names[id(weight)] for weight in hidden_matrices(model)}
+    learner = translation_learners(data, Optimizer(name="muon", rate=0.01), **SIZES)["primal"]
+    names = {id(weight): name for name, weight in learner.model.network.named_parameters()}
+    taken = {names[id(weight)] for weight in learner.muon.param_groups[0]["params"]}
     assert {"read_out.weight", "word_cell.weight_hh"} <= taken
     assert not taken & {"source_embedding.weight", "output.weight", "energy.weight", "key.bias"}
 

@@ -6,7 +6,9 @@ import pytest
 import torch
 
 from dualsl.data.text.vocabulary import END, PAD
-from dualsl.models.text.beam import beam_search
+from dualsl.models.text import beam
+from dualsl.models.text.beam import BuiltInHypotheses, beam_search
+from dualsl.models.text.ensemble import Ensemble
 from dualsl.models.text.rnnsearch import RNNSearch
 from dualsl.models.text.softmax import Softmax
 from dualsl.models.text.transformer import Transformer
@@ -62,3 +64,22 @@ def test_a_wide_beam_equals_exhaustive_search(build, seed):
         0
     ].tolist()
     assert [list(filter(None, each)) for each in three] == sorted(outputs, key=per_token)[:-4:-1]
+
+
+@pytest.mark.parametrize("members", [1, 2])
+@torch.no_grad()
+def test_a_transformer_forgets_only_the_tokens_that_no_hypothesis_has(members):
+    torch.manual_seed(0)
+    networks = [Transformer(9, 9, 6, 6, layers=2, heads=3).eval() for _ in range(members)]
+    for network in networks:
+        for parameter in network.parameters():
+            parameter.normal_()
+        network.output.bias[END] = -50
+    model = Ensemble(*networks) if members == 2 else networks[0]
+    source, limits = torch.tensor([[3, 5, END], [4, END, PAD], [8, 2, END]]), [40, 21, 30]
+    hypotheses = BuiltInHypotheses(model, source)
+    outputs, scores = beam.search(hypotheses, 4, torch.tensor(limits), keep=4)
+    fresh = model.log_prob(source.repeat_interleave(4, 0), outputs.flatten(0, 1)).view(3, 4)
+    assert (outputs != PAD).sum(2).tolist() == [[limit] * 4 for limit in limits]
+    torch.testing.assert_close(scores, fresh / torch.tensor(limits)[:, None])
+    assert hypotheses.state.size(2) < 1 + 4 * 39  # the tokens that were read

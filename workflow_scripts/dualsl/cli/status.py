@@ -10,7 +10,7 @@ from dualsl.workflow import lifecycle
 from dualsl.workflow.home import HOME
 from dualsl.workflow.spec import REPORTS
 from dualsl.workflow.states import JobState, Survey, retraining
-from dualsl.workflow.time_left import pace_of, seconds_left
+from dualsl.workflow.time_left import is_timed, pace_of, seconds_left
 
 
 def main(arguments: Namespace) -> None:
@@ -35,7 +35,11 @@ def main(arguments: Namespace) -> None:
     if again := list(retraining(states.values())):
         print("\nTo train again:", *again, sep="\n  ")
 
-    left = [seconds_left(jobs) for jobs in experiments.values()]
+    # An active run will soon know every model's pace. Otherwise a rough figure must do.
+    left = [
+        None if active and not is_timed(jobs) else seconds_left(jobs)
+        for jobs in experiments.values()
+    ]
     running = sum(job.state == "running" for jobs in experiments.values() for job in jobs)
     if all(job.state == "done" for jobs in experiments.values() for job in jobs):
         report = Path(plan.results, "report.html")
@@ -44,9 +48,9 @@ def main(arguments: Namespace) -> None:
             f"\nReport: {report.absolute()}" if current else "\nOnly the report is left to write."
         )
     elif None in left and not any(left):
-        print("\nTime left: not known until a model has trained for a minute.")
+        print("\nTime left: not known until each kind of model has trained for a minute.")
     else:
         minutes = sum(filter(None, left)) / max(1, running) / 60
         pace = f"{running} jobs" if running > 1 else "one job"
-        untimed = ", and more for the experiments that have not started" * (None in left)
+        untimed = ", and more for the experiments that are not yet timed" * (None in left)
         print(f"\nTime left: about {max(1, round(minutes)):,} min at {pace} at a time{untimed}.")

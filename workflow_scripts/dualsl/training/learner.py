@@ -56,7 +56,7 @@ class Learner:
         tables = {id(layer.weight) for layer in model.modules() if isinstance(layer, nn.Embedding)}
         self.embeddings = [weight for weight in self.parameters if id(weight) in tables]
         self.others = [weight for weight in self.parameters if id(weight) not in tables]
-        matrices = hidden_matrices(model) if settings.name == "muon" else []
+        matrices = hidden_matrices(model, self.others) if settings.name == "muon" else []
         self.muon = Muon(matrices, settings.betas[0], settings.weight_decay) if matrices else None
         taken = set(map(id, matrices))
         rest = [weight for weight in self.others if id(weight) not in taken]

@@ -17,14 +17,13 @@ ADAM_STEP = 0.2  # the usual size of Adam's step over its rate, so that both can
 QUINTIC, ITERATIONS = (3.4445, -4.7750, 2.0315), 5
 
 
-def hidden_matrices(model: Model) -> list[Tensor]:
-    """Its trainable matrices and convolutions, but not those with a row for each word."""
-    tables = (torch.nn.Embedding, Softmax)
-    by_word = {id(layer.weight) for layer in model.modules() if isinstance(layer, tables)}
+def hidden_matrices(model: Model, weights: Sequence[Tensor]) -> list[Tensor]:
+    """The matrices and convolutions among its `weights`, but not a softmax's row for each word."""
+    by_word = {id(layer.weight) for layer in model.modules() if isinstance(layer, Softmax)}
     return [
         weight
-        for weight in model.parameters()
-        if weight.requires_grad and weight.ndim > 1 and id(weight) not in by_word
+        for weight in weights
+        if weight.ndim > 1 and id(weight) not in by_word
         if min(weight.flatten(1).shape) >= LEAST_SIDE
     ]
 

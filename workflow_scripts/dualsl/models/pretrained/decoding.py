@@ -98,38 +98,54 @@ class EncoderDecoderReader(Reader):
 
 
 class Continuations:
-    """The `Hypotheses` of one reader, or of an ensemble by its members' mean log-probability."""
+    """The `Hypotheses` of one reader, or of an ensemble by its members' mean log-probability.
+
+    Readers hold a row only for the hypotheses that are still open.
+    """
 
     filler = IGNORED
 
     def __init__(self, readers: Sequence[Reader], end: int) -> None:
         self.readers, self.end = readers, end
         self.banned = [token for token in readers[0].never_written() if token != end]
-        self.shape: tuple[int, ...] = ()  # [batch, beam] at the last step
+        self.rows: Tensor | None = None  # [batch, beam]: the row that each hypothesis continues
 
-    def log_probs(self, previous: Tensor) -> Tensor:
-        """[batch, beam] → [batch, beam, vocabulary]"""
-        tokens = previous.reshape(-1, 1) if self.shape else None
-        self.shape = previous.shape
-        logits = [reader.read(tokens) for reader in self.readers]
-        log_probs = mean_logits(logits).log_softmax(1)
+    def log_probs(self, previous: Tensor | None) -> Tensor:
+        """[rows, vocabulary], after [rows] more tokens, or at first after the prompts."""
+        tokens = None if previous is None else previous[:, None]
+        log_probs = mean_logits([reader.read(tokens) for reader in self.readers]).log_softmax(1)
         log_probs[:, self.banned] = -torch.inf
-        return log_probs.view(*self.shape, -1)
+        return log_probs
+
+    def keep_rows(self, rows: Tensor, same_prompts: bool = False) -> None:
+        for reader in self.readers:
+            reader.keep(rows, same_prompts)
 
     def extend(
         self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
     ) -> tuple[Tensor, Tensor, Tensor]:
-        totals = self.log_probs(previous)
-        add_scores(totals, scores, must_end, self.end)
-        best, places = top(totals.flatten(1), width)
-        return best, places // totals.size(2), places % totals.size(2)
+        is_open = scores.isfinite()
+        places, counts = is_open.nonzero(as_tuple=True), is_open.sum(1)
+        if self.rows is None:
+            log_probs = self.log_probs(None)
+        else:
+            same_prompts = counts.equal(self.counts)
+            if not same_prompts or counts.max() > 1:  # or else no row has moved
+                self.keep_rows(self.rows[places], same_prompts)
+            log_probs = self.log_probs(previous[places])
+        self.counts: Tensor = counts
+        self.rows = is_open.flatten().cumsum(0).view_as(is_open).sub_(1).clamp_(min=0)
+
+        add_scores(log_probs[:, None], scores[places][:, None], must_end[places[0]], self.end)
+        found, words = top(log_probs, width)
+        shape = (*scores.shape, found.size(1))
+        rivals = found.new_full(shape, -torch.inf).index_put_(places, found).flatten(1)
+        best, among = top(rivals, width)
+        return best, among // shape[2], words[self.rows].flatten(1).gather(1, among)
 
     def keep(self, sentences: Tensor, parents: Tensor) -> None:
-        beam, same_prompts = self.shape[1], parents.shape == self.shape
-        if beam > 1 or not same_prompts:
-            rows = (sentences[:, None] * beam + parents).flatten()
-            for reader in self.readers:
-                reader.keep(rows, same_prompts)
+        assert self.rows is not None
+        self.rows = self.rows[sentences[:, None], parents]
 
 
 def sample(texts: Continuations, noise: Tensor, temperature: float) -> Tensor:
@@ -138,13 +154,14 @@ def sample(texts: Continuations, noise: Tensor, temperature: float) -> Tensor:
     active = torch.arange(len(noise), device=noise.device)
     tokens, ended = torch.zeros_like(active), torch.zeros_like(active, dtype=torch.bool)
     for position in range(noise.size(1)):
-        log_probs = texts.log_probs(tokens[:, None])[:, 0]
+        log_probs = texts.log_probs(tokens if position else None)
         tokens = draw(log_probs / temperature, noise[active, position])
         written[active, position] = tokens.masked_fill(ended, IGNORED)
         ended |= tokens == texts.end
         if drops_finished(position + 1, noise.device):
             if not len(going := (~ended).nonzero()[:, 0]):
                 break
-            texts.keep(going, torch.zeros_like(going)[:, None])
-            active, tokens, ended = active[going], tokens[going], ended[going]
+            if len(going) < len(active):
+                texts.keep_rows(going)
+                active, tokens, ended = active[going], tokens[going], ended[going]
     return written

@@ -20,7 +20,7 @@ POSITIONS_AHEAD = 8  # for which decoding makes room at a time
 
 
 class Past:
-    """The keys and values of every token that any hypothesis has read, in that order."""
+    """The keys and values of the tokens that the hypotheses have read, in that order."""
 
     def __init__(self, values: Tensor) -> None:
         self.values = values  # [batch, layers * 2, heads, room for tokens, size / heads]
@@ -28,12 +28,23 @@ class Past:
     def __getitem__(self, sentences: Tensor) -> "Past":
         return Past(self.values[sentences])
 
-    def extended(self, kept: int, added: int) -> Tensor:
-        """A view of the first tokens, and of places for so many more."""
-        if kept + added > (old := self.values).size(3):
-            self.values = old.new_empty(*old.shape[:3], kept + POSITIONS_AHEAD * added, old.size(4))
-            self.values[..., :kept, :] = old[..., :kept, :]
-        return self.values[..., : kept + added, :]
+    def make_room(self, state: Tensor) -> Tensor:
+        """For a token of each hypothesis. Returns their `state` for the tokens that it keeps."""
+        _, beam, tokens = state.shape
+        if tokens + beam <= self.values.size(3):
+            return state
+        kept = self.values[..., :tokens, :]
+        if beam > 1 and tokens and state.is_cpu:  # a GPU would have to wait to count them
+            # Hypotheses soon share their beginnings, and most tokens then belong to none.
+            needed = state.any(1)
+            tokens = int(needed.sum(1).max())
+            order = needed.argsort(descending=True, stable=True)[:, None, :tokens]
+            kept = kept.gather(3, order[:, None, ..., None].expand_as(kept[..., :tokens, :]))
+            state = state.take_along_dim(order, 2)
+        room = tokens + POSITIONS_AHEAD * beam
+        self.values = kept.new_empty(*kept.shape[:3], room, kept.size(4))
+        self.values[..., :tokens, :] = kept
+        return state
 
 
 class Memory(NamedTuple):
@@ -174,8 +185,9 @@ class Transformer(EncoderDecoder):
         return self.decode(memory, states, look_back, weights)
 
     def step(self, memory: Memory, state: Tensor, previous: Tensor) -> tuple[Tensor, Tensor]:
+        state = memory.past.make_room(state)
         batch, beam, start = state.shape
-        past, position = memory.past.extended(start, beam), state[:1, 0].sum(1)
+        past, position = memory.past.values[..., : start + beam, :], state[:1, 0].sum(1)
         newest = torch.eye(beam, dtype=torch.bool, device=state.device).expand(batch, -1, -1)
         state = torch.cat([state, newest], 2)
 
