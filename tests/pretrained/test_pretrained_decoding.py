@@ -54,6 +54,20 @@ def test_each_score_in_the_beam_is_that_of_a_fresh_pass(name):
         assert scores == pytest.approx(fresh, rel=1e-3) and len(set(map(tuple, beam))) == 3
 
 
+@pytest.mark.parametrize("name", ["t5", "gpt2"])
+def test_it_may_go_on_after_all_have_ended_as_on_a_gpu(name, monkeypatch):
+    network, family = writer(name)
+    expected = [rows for _, rows, _ in searched(family, [network], 3, [20, 3, 5])]
+    monkeypatch.setattr("dualsl.models.text.beam.drops_finished", lambda *_: False)
+    assert [rows for _, rows, _ in searched(family, [network], 3, [20, 3, 5])] == expected
+
+    def favour_the_end(module, inputs, logits):
+        logits[..., family.end] += 1000
+
+    network.get_output_embeddings().register_forward_hook(favour_the_end)
+    assert [rows for _, rows, _ in searched(family, [network], 1, [9] * 3)] == [[[family.end]]] * 3
+
+
 def test_a_models_forced_and_banned_tokens_hold():
     network, family = writer("bart")
     network.generation_config.forced_bos_token_id = 2

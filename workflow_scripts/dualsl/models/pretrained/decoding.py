@@ -125,6 +125,7 @@ class Continuations:
         self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
     ) -> tuple[Tensor, Tensor, Tensor]:
         is_open = scores.isfinite()
+        is_open[0, 0] |= ~is_open.any()  # on a GPU the search takes a few steps to notice its end
         places, counts = is_open.nonzero(as_tuple=True), is_open.sum(1)
         if self.rows is None:
             log_probs = self.log_probs(None)
