@@ -165,15 +165,17 @@ def jobs_of(process):
     return psutil.Process(process.pid).children(recursive=True)
 
 
-@pytest.mark.parametrize("importing", ["dualsl.steps", "forkserver"])
-def test_ctrl_c_while_a_step_imports_is_one_line(tmp_path, importing):
+@pytest.mark.parametrize(
+    ("importing", "seconds"), [("dualsl.steps", 0.01), ("forkserver", 0.01), ("forkserver", 0.5)]
+)
+def test_ctrl_c_while_a_step_imports_is_one_line(tmp_path, importing, seconds):
     process = Project(tmp_path).start(start_new_session=True)
     found = False
     while not found:
         assert process.poll() is None, process.communicate()[0]
         with suppress(psutil.Error):
             found = any(
-                importing in " ".join(job.cmdline()) and job.cpu_times().user > 0.08
+                importing in " ".join(job.cmdline()) and job.cpu_times().user > seconds
                 for job in jobs_of(process)
             )
     os.killpg(process.pid, signal.SIGINT)

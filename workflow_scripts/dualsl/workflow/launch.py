@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from multiprocessing.connection import Connection, wait
 
 from dualsl.workflow import messages
@@ -42,12 +44,28 @@ def launch(job: str, words: list[str], threads: int, fork: bool) -> None:
     os.environ["OMP_NUM_THREADS"] = str(threads)
     fork = fork or (job in REPORTS and _serving.is_set())
     fork = fork and len(os.fsencode(tempfile.gettempdir())) <= LONGEST_TMPDIR
-    if status := run_forked(words) if fork else subprocess.call(command):
+    if status := run_forked(words) if fork else run_afresh(command):
         if status == -signal.SIGKILL:
             messages.leave_notice("error", f"{job}: {messages.KILLED}")
         elif abs(status) % 128 == signal.SIGINT:
             messages.say_once("interrupted", messages.INTERRUPTED)
         raise subprocess.CalledProcessError(status, command)
+
+
+@contextmanager
+def interrupts_held() -> Iterator[None]:
+    """A process started here puts Ctrl-C off until it imports `quiet_interrupts`."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def run_afresh(command: list[str]) -> int:
+    with interrupts_held():
+        process = subprocess.Popen(command)
+    return process.wait()
 
 
 def run_forked(words: list[str]) -> int | None:
@@ -57,7 +75,7 @@ def run_forked(words: list[str]) -> int | None:
     # SIGTERM ends the server at once. This pipe stays open until the job has saved its checkpoint.
     ended, alive = context.Pipe(duplex=False)
     process = context.Process(target=run_step, args=[words, alive])
-    with _reaping, alive:
+    with _reaping, alive, interrupts_held():
         try:
             if not _interrupted.is_set():
                 process.start()

@@ -6,3 +6,4 @@ The training loop sets its own handler, which saves a checkpoint first.
 import signal
 
 signal.signal(signal.SIGINT, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])  # `launch` held it until now
