@@ -2,6 +2,7 @@ import compileall
 import os
 import sys
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 import pytest
 import torch
@@ -12,7 +13,12 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"  # seconds: a test waits no longer for the model hub
 # Hundreds of jobs start, and where Python may not cache bytecode, each would compile the package.
-compileall.compile_dir(Path(__file__).parents[1] / "workflow_scripts", quiet=1)
+# Checked by hash, the bytecode also serves a copy whose files have new times.
+compileall.compile_dir(
+    Path(__file__).parents[1] / "workflow_scripts",
+    quiet=1,
+    invalidation_mode=PycInvalidationMode.CHECKED_HASH,
+)
 if "pretend_cuda" in sys.modules:  # a stand-in for CUDA, which has no memory of its own
     torch.cuda.get_device_properties(0).total_memory = 16 * 10**9
 

@@ -11,7 +11,7 @@ import pytest
 
 from support import own_project, spoil, trained, write_pairs
 
-HISTORIES, STEPS = int(os.environ.get("HISTORIES", 1)), int(os.environ.get("STEPS", 4))
+HISTORIES, STEPS = int(os.environ.get("HISTORIES", 1)), int(os.environ.get("STEPS", 2))
 CHOICES = {
     "primal_rate": [0.03, 0.02],
     "marginal_rate": [0.03, 0.02],

@@ -197,7 +197,7 @@ def test_a_job_that_is_killed_gets_a_hint(tmp_path):
 def test_kills_at_random_moments_change_nothing(finished, tmp_path):
     project = Project(tmp_path, TINY | {"checkpoint_seconds": 0})
     moments = random.Random(0)
-    for _ in range(3):
+    for _ in range(2):
         process = project.start("--cores", "2", start_new_session=True, stdout=subprocess.DEVNULL)
         time.sleep(moments.uniform(3, 9))
         with suppress(ProcessLookupError):

@@ -109,6 +109,7 @@ class Continuations:
         self.readers, self.end = readers, end
         self.banned = [token for token in readers[0].never_written() if token != end]
         self.rows: Tensor | None = None  # [batch, beam]: the row that each hypothesis continues
+        self.counts = torch.empty(0)  # [batch]: how many rows each prompt has
 
     def log_probs(self, previous: Tensor | None) -> Tensor:
         """[rows, vocabulary], after [rows] more tokens, or at first after the prompts."""
@@ -121,12 +122,9 @@ class Continuations:
         for reader in self.readers:
             reader.keep(rows, same_prompts)
 
-    def extend(
-        self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        is_open = scores.isfinite()
-        is_open[0, 0] |= ~is_open.any()  # on a GPU the search takes a few steps to notice its end
-        places, counts = is_open.nonzero(as_tuple=True), is_open.sum(1)
+    def read_open(self, previous: Tensor, is_open: Tensor, places: tuple[Tensor, ...]) -> Tensor:
+        """`log_probs` of the open hypotheses, which from now on have a row each, in order."""
+        counts = is_open.sum(1)
         if self.rows is None:
             log_probs = self.log_probs(None)
         else:
@@ -134,9 +132,17 @@ class Continuations:
             if not same_prompts or counts.max() > 1:  # or else no row has moved
                 self.keep_rows(self.rows[places], same_prompts)
             log_probs = self.log_probs(previous[places])
-        self.counts: Tensor = counts
+        self.counts = counts
         self.rows = is_open.flatten().cumsum(0).view_as(is_open).sub_(1).clamp_(min=0)
+        return log_probs
 
+    def extend(
+        self, previous: Tensor, scores: Tensor, must_end: Tensor, width: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        is_open = scores.isfinite()
+        is_open[0, 0] |= ~is_open.any()  # on a GPU the search takes a few steps to notice its end
+        places = is_open.nonzero(as_tuple=True)
+        log_probs = self.read_open(previous, is_open, places)
         add_scores(log_probs[:, None], scores[places][:, None], must_end[places[0]], self.end)
         found, words = top(log_probs, width)
         shape = (*scores.shape, found.size(1))

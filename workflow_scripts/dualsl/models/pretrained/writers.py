@@ -27,12 +27,12 @@ from dualsl.models.pretrained.network import TransformersModel, reading, wrong_k
 from dualsl.models.pretrained.settings import HuggingFace
 from dualsl.models.pretrained.tokens import IGNORED
 from dualsl.models.text.beam import search
-from dualsl.models.text.beam_outputs import Beams, Searched
+from dualsl.models.text.beam_outputs import Beams, Searched, batches_to_search
 
 # Tokens that are scored, and samples that are written, together. Logits take most of the memory.
 SCORED_AT_ONCE = {"cpu": 2048, "cuda": 16_384}
 WRITTEN_AT_ONCE = {"cpu": 100, "cuda": 500}
-SEARCHED_AT_ONCE = {"cpu": (320, 16_000), "cuda": (500, 40_000)}  # hypotheses; source tokens
+SEARCHED_AT_ONCE = {"cpu": (320, 16_000), "cuda": (500, 40_000)}
 READ_PADDING = ("rwkv", "xlstm")  # so what they wrote would depend on the batch
 
 
@@ -149,8 +149,7 @@ class Translator(Writer):
         device = split.x.device
         # The data's own tokens are often whole words, so they count double.
         room = 2 * self.target.facts.get("longest", {}).get(self.target.name, 0)
-        size, tokens = (max(1, most // beam) for most in SEARCHED_AT_ONCE[device.type])
-        for batch in split.batches(self.given.name, size, tokens):
+        for batch in batches_to_search(split, self.given.name, beam, SEARCHED_AT_ONCE):
             prompts = self.prompts(batch)
             most = self.family.room(prompts)
             limits = [min(max(2 * len(prompt) + 10, room), most) for prompt in prompts]

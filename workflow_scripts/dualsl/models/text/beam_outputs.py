@@ -1,5 +1,6 @@
 """The outputs of any model that searches with a beam, which dual inference can rank again."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -8,8 +9,16 @@ import torch
 from torch import Tensor
 
 from dualsl.data.columns import Sequences
-from dualsl.data.dataset import Split
+from dualsl.data.dataset import Batch, Split
 from dualsl.models.model import Candidate, Outputs
+
+
+def batches_to_search(
+    split: Split, side: str, beam: int, at_once: dict[str, tuple[int, int]]
+) -> Iterator[Batch]:
+    """`at_once` has, by device, the most hypotheses and the most source tokens among them."""
+    size, tokens = (max(1, most // beam) for most in at_once[split.x.device.type])
+    return split.batches(side, size, tokens)
 
 
 class Searched(NamedTuple):

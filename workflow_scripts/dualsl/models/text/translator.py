@@ -13,12 +13,11 @@ from dualsl.data.text.language import language_of_side
 from dualsl.data.text.vocabulary import END, PAD, UNK
 from dualsl.models.model import Decoding, Model, Outputs
 from dualsl.models.text.beam import beam_search, length_limits
-from dualsl.models.text.beam_outputs import Beams, Searched
+from dualsl.models.text.beam_outputs import Beams, Searched, batches_to_search
 from dualsl.models.text.encoder_decoder import EncoderDecoder
 from dualsl.models.text.ensemble import Ensemble
 from dualsl.models.text.softmax import sequence_log_prob
 
-# Hypotheses, and their source tokens, that are decoded together.
 AT_ONCE = {"cpu": (800, 24_000), "cuda": (3000, 120_000)}
 
 
@@ -75,8 +74,7 @@ class Translator(Model):
 
     def search(self, split: Split, beam: int, keep: int = 1) -> Iterator[Searched]:
         self.eval()
-        size, tokens = (max(1, most // beam) for most in AT_ONCE[split.x.device.type])
-        for batch in split.batches(self.source.side, size, tokens):
+        for batch in batches_to_search(split, self.source.side, beam, AT_ONCE):
             source = self.pair(batch)[0]
             limits = length_limits(source, self.network.room)
             found = beam_search(self.network, source, beam, limits, keep)
