@@ -1,6 +1,7 @@
 """The report: one HTML page that needs no other file."""
 
 import base64
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -25,8 +26,13 @@ class Picture(NamedTuple):
     data: str  # the PNG file, in base64
 
 
+def numbers_in_order(path: Path) -> str:
+    """A key by which a grid's 3000 comes before its 10000."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path.name)
+
+
 def pictures(folder: Path) -> Iterator[Picture]:
-    for path in sorted(folder.glob("*.png")):
+    for path in sorted(folder.glob("*.png"), key=numbers_in_order):
         with Image.open(path) as image:
             about = image.info
         data = base64.b64encode(path.read_bytes()).decode()
