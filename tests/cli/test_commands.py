@@ -217,7 +217,7 @@ def test_predict_uses_the_best_arm_on_validation_and_says_so(enter, capsys):
     )
     assert command("predict", "mine", text="some text\n")[0] in NASTY
     assert (
-        f"{table.sort_values(['primal', 'dual']).index[0]}-seed1, which no arm beat"
+        f"{table.sort_values(['primal', 'dual']).index[0]}-seed1, since no other way"
         in capsys.readouterr().err
     )
 

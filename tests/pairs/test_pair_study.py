@@ -71,7 +71,7 @@ def test_names_that_were_never_seen_are_copied_with_the_punctuation_as_it_was():
 
 
 def test_each_meaning_is_one_example_but_each_row_has_a_prediction(study):
-    assert "From mr, the 30 test rows are 15 examples" in study[1]
+    assert "The 30 test rows have 15 different texts of mr" in study[1]
     predictions = read_lines(Path("results/small/predictions/mine/baseline-seed1-primal-test.txt"))
     assert len(predictions) == 30 and predictions[::2] == predictions[1::2]
     assert baseline_figures()["primal", "exact_match"] > 80  # by rows, 50 is the most

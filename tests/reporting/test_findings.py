@@ -40,3 +40,8 @@ def test_arms_that_never_differ_get_no_bound():
 
 def test_a_narrow_interval_gets_the_decimals_to_show_it():
     assert comparison(Gain(0.001, 3, 0, 0.0002**2, 0, 1)).interval == "[+0.0006, +0.0014]"
+
+
+def test_a_table_gives_no_interval_for_arms_that_never_differ():
+    assert comparison(Gain(0, 3, 0, 0, 0, 1)).gain_cells[1:] == ["–", "alike on every example"]
+    assert comparison(Gain(0, 3, 0, 0.01, 0, 1)).gain_cells[1] == "[-0.20, +0.20]"

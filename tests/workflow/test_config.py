@@ -10,6 +10,7 @@ from support import ROOT, configured
     ("overrides", "message"),
     [
         ({"seed": 1}, "unknown setting 'seed'. Did you mean 'seeds'"),
+        ({"dual_inference": False}, "dual_inference belongs under an experiment"),
         ({"preset": "smal"}, "Did you mean 'small'"),
         ({"experiments": ["EN_DE"]}, "Did you mean 'en-de'"),
         ({"en-de": {"dsl": {"training": {"epoch": 1}}}}, r"en-de.dsl.training: .*mean 'epochs'"),

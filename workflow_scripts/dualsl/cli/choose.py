@@ -111,6 +111,8 @@ def choose(experiment: Path, arguments: Namespace, role: str) -> Path:
     folder = min(
         models, key=lambda path: (models[path]["validation_rank"][role], models[path]["seed"])
     )
-    reason = "" if arguments.arm else ", which no arm beat on validation data"
+    reason = (
+        "" if arguments.arm else ", since no other way of training did better on validation data"
+    )
     print(f"Using {folder}{reason}.", file=sys.stderr)
     return folder

@@ -37,7 +37,7 @@ format: 1
 preset: {preset}  # names the folder of results
 experiments: [mine]
 seeds: [1, 2, 3]  # the fewest that give a verdict; [1] is a first look in a third of the time
-sweep: auto  # four λ, from weak to strong, or multiples of the paper's: [0.1, 1, 10]
+sweep: auto  # four λ, weak to strong. Or multiples of the paper's: [1] is quicker, with a verdict
 extras: [{extras}]  # placebo checks the verdict; plus trains the best models, except for images
 threads: {threads}  # of each job
 

@@ -36,7 +36,7 @@ def settings_for(
         units_for(sides[side], words[side], words[1 - side], counts, min_count) for side in (0, 1)
     ]
     if {units for units, _ in choices} == {"words", "subwords"}:
-        shared = "subwords", "they can then be copied to and from the other side"
+        shared = "subwords", "both sides then share their pieces"
         choices = [choice if choice[0] == "subwords" else shared for choice in choices]
     units = [units for units, _ in choices]
 

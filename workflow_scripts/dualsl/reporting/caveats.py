@@ -43,7 +43,6 @@ def grouping(facts: dict[str, Any]) -> Iterator[str]:
         for side, count in by_source.items():
             if split != "valid" and count < (rows := facts["counts"][split]):
                 yield (
-                    f"From {facts['languages'][side]}, the {rows:,} {split} rows are {count:,}"
-                    " examples: rows that share a source are scored once, against all their"
-                    " references."
+                    f"The {rows:,} {split} rows have {count:,} different texts of"
+                    f" {facts['languages'][side]}. Each is scored once, against all its references."
                 )

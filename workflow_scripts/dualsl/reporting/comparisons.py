@@ -166,7 +166,14 @@ def sweep(results: Results) -> Table:
         rows.append([MAIN_ARMS.get(arm, arm) + chosen, Number(scale, style="g"), *values])
     header = ["Arm", SCALE, *(model_label(results, role) for role in ROLES), "Duality loss"]
     title = f"The λ sweep of {results.title}, on validation data"
-    return Table(f"sweep_{results.name}", title, header, rows, data_notes([results]))
+    notes = data_notes([results])
+    dsl, control = (results.values(arm, "pair", "duality", "valid") for arm in ("dsl", "control"))
+    if dsl.mean() > control.mean():
+        notes.append(
+            "The penalty acts on training examples. At the selected λ it did not lower the duality"
+            " loss of these other examples."
+        )
+    return Table(f"sweep_{results.name}", title, header, rows, notes)
 
 
 def cold_starts(results: Results) -> Table:

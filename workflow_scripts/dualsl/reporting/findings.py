@@ -99,7 +99,10 @@ def outlook(line: Comparison, gain: Gain) -> str:
         if seeds <= times * gain.seeds and gain.margin_with(seeds, times) < needed
     )
     enough = ", or ".join(ways) or next(both, "far more seeds and test examples")
-    return f"That is too wide to rule out a useful gain: settling it would take about {enough}."
+    return (
+        f"That is too wide to rule out a gain of {SMALL_GAIN:.0%} of that score: settling it would"
+        f" take about {enough}."
+    )
 
 
 def grid_sentence(cells: list[Finding]) -> str:

@@ -59,7 +59,10 @@ class Comparison(NamedTuple):
         if not self.gain:
             return [MISSING] * 3
         verdict = MISSING if self.gain.margin is None else self.gain.verdict
-        return [Number(self.gain.mean, style=f"+z{self.gain_style}"), self.interval, verdict]
+        mean = Number(self.gain.mean, style=f"+z{self.gain_style}")
+        if self.gain.mean == self.gain.margin == 0:  # an interval of no width would claim too much
+            return [mean, MISSING, "alike on every example"]
+        return [mean, self.interval, verdict]
 
 
 def compare(
@@ -100,8 +103,9 @@ def arms(results: Results) -> Table:
         results.data_note(),
         *caveats(results.facts),
         "A positive gain is better. The interval covers seeds and test examples, paired, and"
-        " allows for the choice among λ and any grid's cells. Dual inference is weighted on"
-        " validation data. The test loss is in nats an example.",
+        " allows for the choice among λ"
+        + " and among the grid's cells" * bool(results.cell)
+        + ". Dual inference is weighted on validation data. The test loss is in nats an example.",
     ]
     for line in comparisons(results):
         against = line.pairing.against if line.gain else MISSING

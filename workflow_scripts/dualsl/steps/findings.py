@@ -16,6 +16,7 @@ REASONS = {
 CLASSES_SHOWN = 12
 PREVIEW_LENGTH = 200
 CONTROL = re.compile("[\\x00-\\x1f\\x7f-\\x9f]")  # which a terminal would obey
+MARKS = {"·": "· stands between tokens", "▁": "▁ begins a word"}
 
 
 def describe(facts: dict[str, Any]) -> Iterator[str]:
@@ -57,6 +58,9 @@ def preview(facts: dict[str, Any]) -> Iterator[str]:
     names = names or ["image" if "shape" in facts else "text", "label"]
     if columns := facts.get("columns"):
         names = [f"{name} (column {column})" for name, column in zip(names, columns, strict=True)]
+    texts = "".join(text for example in facts["preview"] for text in example)
+    if marks := [meaning for mark, meaning in MARKS.items() if mark in texts]:
+        yield f"({'; '.join(marks)})"
     for example in facts["preview"]:
         yield ""
         for name, text in zip(names, example, strict=True):

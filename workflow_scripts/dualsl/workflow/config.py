@@ -68,6 +68,8 @@ def load_config(presets: Path, files: Iterable[Path], overrides: dict[str, Any])
 
     blocks = {k: v for k, v in settings.items() if isinstance(v, dict) and "task" in v}
     for key in settings.keys() - blocks.keys() - Options.model_fields.keys():
+        if key in Experiment.model_fields:
+            raise UserError(f"config: {key} belongs under an experiment's name in config.yaml.")
         raise UserError(f"config: {unknown('setting', key, [*Options.model_fields, *blocks])}")
     options = check(Options, {k: v for k, v in settings.items() if k not in blocks})
     if options.data and not options.data.expanduser().is_dir():
