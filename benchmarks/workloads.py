@@ -24,7 +24,6 @@ SAMPLE = {"corpus": "wmt_sample", "news_crawl": False}
 BASE = {"architecture": "transformer", "layers": 6, "heads": 8, "embedding": 512, "hidden": 2048}
 
 T5 = {"model": {"architecture": "huggingface", "name": "google-t5/t5-small"}}
-SMALL_TRANSFORMER = {"primal": {"model": {"layers": 4, "cutoffs": []}}}  # peers have no clusters
 # The paper's architectures at a small size, since the plain versions have only those.
 SMALL_REVIEWS = {
     "data": {"vocabulary": 10_000, "max_length": 300},
@@ -103,7 +102,7 @@ def workload(case: str, size: str, local: Path) -> Workload:
         return Workload("small", name, {"primal": T5, "dual": T5}, 16, 2, local)
     if case.startswith("transformer"):
         base = {"data": SAMPLE, "primal": {"model": BASE | {"dropout": 0.1, "tied": True}}}
-        small, paper = ("en-de-transformer", SMALL_TRANSFORMER, 80, 8), ("en-fr", base, 40, 1)
+        small, paper = ("en-de-transformer", {}, 80, 8), ("en-fr", base, 40, 1)
     elif case == "review_train":
         small, paper = ("sentiment", SMALL_REVIEWS, 32, 4), ("sentiment", {}, 16, 2)
     elif case == "resnet_train":

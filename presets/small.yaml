@@ -49,28 +49,22 @@ en-zh:
   dual: *short_sentences
   cold_start: {epochs: 8, batch_size: 128, validations: 4}
 
-# Run only when named in `experiments`: a seed takes over an hour on two cores.
+# Run only when named in `experiments`: it takes hours on two cores.
 en-de-transformer:
   <<: *translation
-  sweep: [1]
-  extras: [plus]
   data: {corpus: multi30k, languages: [en, de], units: subwords, vocabulary: 4000, lowercase: true, max_length: 80}
   primal: &transformer
     model:
-      {architecture: transformer, layers: 3, embedding: 128, hidden: 256, heads: 4,
-       dropout: 0.15, label_smoothing: 0.1, tied: true, cutoffs: *clusters}
-    training: {epochs: 16, batch_size: 128, validations: 4}
-    optimizer: &steady
-      {name: muon, rate: 0.005, embedding_rate: 2, betas: [0.9, 0.98], warmup: 50, clip: 25,
-       weight_decay: 0.1}
+      {architecture: transformer, layers: 4, embedding: 128, hidden: 256, heads: 4,
+       dropout: 0.15, label_smoothing: 0.1, tied: true}
+    training: {epochs: 20, batch_size: 80, validations: 10}
+    optimizer: &steady {rate: 0.003, warmup: 500, clip: 25, weight_decay: 0.1}
   dual: *transformer
   dsl:
     <<: *dsl
-    training: {epochs: 1, batch_size: 128, validations: 2, keep: last}
-    primal_optimizer: &steady_continued {<<: *steady, rate: 0.001}
+    primal_optimizer: &steady_continued {<<: *steady, rate: 0.001, warmup: 50}
     dual_optimizer: *steady_continued
-    test_curve: false
-  cold_start: {epochs: 16, batch_size: 128, validations: 4}
+  cold_start: {epochs: 20, batch_size: 80, validations: 10}
   unpaired: {<<: *unpaired, optimizer: {<<: *steady_continued, rate: 0.0005}}
   plus: {<<: *plus, primal_optimizer: *steady_continued, dual_optimizer: *steady_continued}
 
